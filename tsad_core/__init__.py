@@ -1,0 +1,1 @@
+"""Find and explain anomalies in multivariate sensor data."""

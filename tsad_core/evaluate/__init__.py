@@ -1,0 +1,1 @@
+"""Metrics, and models side by side."""

@@ -1,0 +1,44 @@
+"""The healthy rows that a detector learns from, and the blocks held out from them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tsad_core.runs import run_bounds, run_lengths
+
+FOLDS = 5
+BLOCKS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Healthy:
+    """Standardised float32 rows. Blocks across the whole period take turns in five folds; the last is held out."""
+
+    values: np.ndarray  # (rows, sensors); NaN only for a detector that takes gaps
+    history: np.ndarray  # (rows,) how many rows before each belong to the same unbroken stretch
+    candidates: np.ndarray | None = None  # (sensors, sensors); [i, j] is true if i may depend on j; None allows all
+
+    @cached_property
+    def fold(self) -> np.ndarray:
+        rows = len(self.values)
+        return np.arange(rows) * BLOCKS // rows % FOLDS
+
+    def training_rows(self, before: int = 0, held_out: int = FOLDS - 1) -> np.ndarray:
+        """Rows that, with the `before` rows before them, lie in one stretch and hold no held-out row."""
+        return np.flatnonzero((self.history >= before) & (run_lengths(self.fold != held_out) > before))
+
+    def held_out_rows(self, before: int = 0, held_out: int = FOLDS - 1) -> np.ndarray:
+        """Held-out rows with `before` rows of their stretch before them."""
+        return np.flatnonzero((self.history >= before) & (self.fold == held_out))
+
+    def pieces(self, rows: np.ndarray, context: int, longest: int = 8192) -> Iterator[tuple[np.ndarray, int]]:
+        """Unbroken pieces that end in the given rows, in order, each with how many of its last rows those are."""
+        chosen = np.zeros(len(self.values), bool)
+        chosen[rows] = True
+        for start, stop in run_bounds(chosen):
+            restarts = start + np.flatnonzero(self.history[start:stop] == 0)
+            cuts = np.union1d(np.arange(start, stop, longest), restarts)
+            for first, last in zip(cuts, [*cuts[1:], stop], strict=True):
+                yield self.values[first - min(context, self.history[first]) : last], last - first

@@ -1,0 +1,1 @@
+"""From a Dataset to the scaled, unbroken rows that a detector sees."""

@@ -1,0 +1,20 @@
+"""Runs of consecutive true flags: the stuff of gaps, stretches and events."""
+
+import numpy as np
+
+
+def run_bounds(flags: np.ndarray) -> np.ndarray:
+    """Start and exclusive stop of each run: (runs, 2)."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def run_lengths(flags: np.ndarray) -> np.ndarray:
+    """How many rows running have been true, up to and including each row. Works down each column."""
+    count = np.arange(1, len(flags) + 1, dtype=np.int32).reshape(-1, *[1] * (flags.ndim - 1))
+    return count - np.maximum.accumulate(count * ~flags, axis=0)
+
+
+def cover(bounds: np.ndarray, length: int) -> np.ndarray:
+    """Flags that are true inside any of the (start, stop) pairs."""
+    edges = np.bincount(bounds[:, 0], minlength=length + 1) - np.bincount(bounds[:, 1], minlength=length + 1)
+    return np.cumsum(edges[:length]) > 0

@@ -1,0 +1,1 @@
+"""What the dashboard keeps on disk, and its background jobs."""
