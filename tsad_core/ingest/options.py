@@ -1,0 +1,119 @@
+"""The choices of a reading that a user can override, declared once for the form, the command line and the docs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from tsad_core.errors import TsadError
+
+NONE = "none"  # as a column's name: the file has no such column
+
+
+class Question(TsadError):
+    """The file can be read in more than one way. `answers` maps a button's label to the overrides that settle it."""
+
+    def __init__(self, text: str, option: str, answers: dict[str, dict[str, Any]]) -> None:
+        super().__init__(text, option, answers)  # all three, so that it can pass between processes
+        self.option = option
+        self.answers = answers
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+@dataclass(frozen=True)
+class Option:
+    kind: Literal["choice", "integer", "flag", "text", "column", "columns", "file"]
+    help: str
+    choices: tuple[str, ...] = ()
+    remembered: bool = False  # whether it also holds for next week's file
+
+
+SEPARATORS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
+
+OPTIONS = {
+    "encoding": Option("text", "The text's encoding, such as utf-8 or cp1252."),
+    "separator": Option("choice", "What stands between the cells of a text file.", tuple(SEPARATORS)),
+    "decimal": Option("choice", "The decimal mark. The other one groups digits.", (".", ","), remembered=True),
+    "sheet": Option("text", "The workbook's sheet, by name.", remembered=True),
+    "header_row": Option("integer", "The row with the columns' names, counted from 1; 0 if there is none."),
+    "time": Option("columns", "The time column, or a date and a time column; none for even rows.", remembered=True),
+    "day_first": Option("flag", "Whether 03/04 is 3 April, and not 4 March.", remembered=True),
+    "date_format": Option(
+        "text", "A strftime format, or what a number counts: s, ms, us or ns since 1970, or excel.", remembered=True
+    ),
+    "time_zone": Option("text", "The plant's time zone, such as Europe/Berlin.", remembered=True),
+    "label": Option("column", "The column that marks faults; none to take it as a sensor.", remembered=True),
+    "labels_file": Option("file", "A file of labels: one for each row, or start and end times of faults."),
+    "tag": Option("column", "In a long table, the column that names the sensor; none if it is wide.", remembered=True),
+    "value": Option("column", "In a long table, the column with the readings.", remembered=True),
+    "id": Option("column", "The column that names each row's machine or run; none if there is none.", remembered=True),
+    "machine": Option("text", "Keep only the rows with this ID.", remembered=True),
+    "runs": Option("flag", "Take each ID as a separate run.", remembered=True),
+    "drop": Option("columns", "Columns, or tags of a long table, to leave out.", remembered=True),
+}
+
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def carry_over(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The choices worth keeping for next week's file of the same export: pass them as `read(remembered=...)`."""
+    return {name: value for name, value in options.items() if name in OPTIONS and OPTIONS[name].remembered}
+
+
+class Choices:
+    """One reading's overrides and hints, and its record of what was chosen and done."""
+
+    def __init__(self, overrides: Mapping[str, Any], remembered: Mapping[str, Any] | None = None) -> None:
+        self.given = _checked(overrides)
+        self.hints = _checked(carry_over(remembered or {}))
+        self.made: dict[str, Any] = dict(self.given)
+        self.notes: list[str] = []
+
+    def count(self, number: int, noun: str, sentence: str) -> None:
+        """Note `sentence` with "{}" replaced by, say, "3 rows"; nothing if there were none."""
+        if number:
+            self.notes.append(sentence.replace("{}", f"{number:,} {noun}{'s' * (number != 1)}", 1))
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    """A few of the user's names or values, quoted for a message."""
+    shown = ", ".join(f"'{name[:60]}'" for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _checked(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    if unknown := [name for name in overrides if name not in OPTIONS]:
+        raise TsadError(f"There is no reading option {listed(unknown)}. Choose from: {', '.join(OPTIONS)}.")
+    return {name: _typed(name, value) for name, value in overrides.items() if value is not None}
+
+
+def _typed(name: str, value: Any) -> Any:
+    """An option's value in its own type. Text is accepted for every kind, as the command line has nothing else."""
+    option = OPTIONS[name]
+    text = str(value) if isinstance(value, str | int | Path) else None
+    match option.kind:
+        case "choice" if (word := {"\t": "tab", "\\t": "tab", " ": "space"}.get(str(text), text)) in option.choices:
+            return word
+        case "integer" if text and text.isdecimal() and len(text) < 10:
+            return int(text)
+        case "flag" if str(value).lower() in _FLAGS:
+            return _FLAGS[str(value).lower()]
+        case "columns" if text is not None:
+            return [text] if text else []
+        case "columns" if isinstance(value, list | tuple):
+            return [str(item) for item in value]
+        case "text" | "column" | "file" if text and (name != "time_zone" or _is_zone(text)):
+            return text
+    choose = f" Choose from: {' '.join(option.choices)}" if option.choices else ""
+    raise TsadError(f"The reading option {name} can't be {value!r}. {option.help}{choose}")
+
+
+def _is_zone(name: str) -> bool:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return False
+    return True
