@@ -170,7 +170,7 @@ def _follow_links(own: pd.DataFrame) -> pd.DataFrame:
     for tag in TopologicalSorter({t: [k.source for k in LINKS if k.target == t] for t in SENSORS}).static_order():
         for link in LINKS:
             if link.target == tag:
-                moved[tag] += link.gain * moved[link.source].shift(link.lag, fill_value=0)
+                moved[tag] += link.gain * np.roll(moved[link.source], link.lag)
         if SENSORS[tag].unit == "on/off":
             moved[tag] = (moved[tag] > 0).astype(float)
     return moved
