@@ -1,6 +1,11 @@
 """Runs of consecutive true flags: the stuff of gaps, stretches and events."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
+
+_PIECE_CELLS = 200_000
 
 
 def run_bounds(flags: np.ndarray) -> np.ndarray:
@@ -18,3 +23,16 @@ def cover(bounds: np.ndarray, length: int) -> np.ndarray:
     """Flags that are true inside any of the (start, stop) pairs."""
     edges = np.bincount(bounds[:, 0], minlength=length + 1) - np.bincount(bounds[:, 1], minlength=length + 1)
     return np.cumsum(edges[:length]) > 0
+
+
+def pieces(chosen: np.ndarray, history: np.ndarray, context: int, width: int) -> Iterator[tuple[int, int, int]]:
+    """Cut the chosen rows into unbroken pieces that fit the processor's cache, for rows `width` numbers wide.
+
+    `history` counts the rows before each in its stretch. Yields (context start, start, stop).
+    """
+    longest = max(512, 8 * context, _PIECE_CELLS // width)
+    for start, stop in run_bounds(chosen).tolist():
+        restarts = start + np.flatnonzero(history[start:stop] == 0)
+        cuts = sorted({*range(start, stop, longest), *restarts.tolist(), stop})
+        for first, last in pairwise(cuts):
+            yield first - min(context, int(history[first])), first, last

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tsad_core.runs import run_bounds, run_lengths
+from tsad_core.runs import pieces, run_lengths
 
 FOLDS = 5
 BLOCKS = 20
@@ -19,6 +19,7 @@ class Healthy:
     values: np.ndarray  # (rows, sensors); NaN only for a detector that takes gaps
     history: np.ndarray  # (rows,) how many rows before each belong to the same unbroken stretch
     candidates: np.ndarray | None = None  # (sensors, sensors); [i, j] is true if i may depend on j; None allows all
+    drifting: np.ndarray | None = None  # (sensors,) true for those whose level is free to wander
 
     @cached_property
     def fold(self) -> np.ndarray:
@@ -33,12 +34,9 @@ class Healthy:
         """Held-out rows with `before` rows of their stretch before them."""
         return np.flatnonzero((self.history >= before) & (self.fold == held_out))
 
-    def pieces(self, rows: np.ndarray, context: int, longest: int = 8192) -> Iterator[tuple[np.ndarray, int]]:
+    def pieces(self, rows: np.ndarray, context: int) -> Iterator[tuple[np.ndarray, int]]:
         """Unbroken pieces that end in the given rows, in order, each with how many of its last rows those are."""
         chosen = np.zeros(len(self.values), bool)
         chosen[rows] = True
-        for start, stop in run_bounds(chosen):
-            restarts = start + np.flatnonzero(self.history[start:stop] == 0)
-            cuts = np.union1d(np.arange(start, stop, longest), restarts)
-            for first, last in zip(cuts, [*cuts[1:], stop], strict=True):
-                yield self.values[first - min(context, self.history[first]) : last], last - first
+        for first, start, stop in pieces(chosen, self.history, context, self.values.shape[1]):
+            yield self.values[first:stop], stop - start

@@ -1,0 +1,94 @@
+"""Arguments that several commands share."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import tsad_core as tsad
+from tsad_core.ingest import OPTIONS
+from tsad_core.models.registry import MODELS, detector_class
+from tsad_core.prepare.health import ACTIONS
+from tsad_core.prepare.prior import read_edges
+
+
+def add_pairs(parser: argparse._ActionsContainer, flag: str, help: str, metavar: str = "KEY=VALUE") -> None:
+    """A repeatable option; `dict` of its value gives the pairs."""
+    parser.add_argument(flag, type=_pair, action="append", default=[], metavar=metavar, help=help)
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    add_pairs(parser, "--read", f"override how the file is read: {', '.join(OPTIONS)}")
+
+
+def add_training(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", default="auto", metavar="NAME", help=f"{', '.join(MODELS)} (default: auto)")
+    add_pairs(parser, "--set", "a setting of the model; `tsad models NAME` lists them")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same model")
+    healthy = parser.add_argument_group("what healthy means")
+    span: dict[str, Any] = {"nargs": 2, "action": "append", "default": [], "metavar": ("FIRST", "LAST")}
+    healthy.add_argument("--range", **span, help="a healthy period, in times or row numbers (default: all)")
+    healthy.add_argument("--exclude", **span, help="a period to leave out")
+    healthy.add_argument("--off", metavar="RULE", help='when the machine is off, such as "speed < 200 for 30min"')
+    healthy.add_argument("--step", metavar="TIME", help="resample to this step, such as 10min")
+    add_pairs(healthy, "--action", f"what to do with a sensor: {', '.join(ACTIONS)}", "SENSOR=ACTION")
+    healthy.add_argument("--prior", type=Path, metavar="EDGES.csv", help="source,target pairs that GDN may link")
+    healthy.add_argument("--group", action="append", default=[], metavar="A,B,C", help="sensors that GDN may link")
+    parser.add_argument("--budget", type=float, metavar="N", help="set the threshold for about N false events a week")
+
+
+def training_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    """What `add_training` collected, as keyword arguments of `tsad.fit`."""
+    settings = dict(arguments.set)
+    seed = settings.pop("seed", arguments.seed)
+    detector_class(arguments.model).Settings.parse(settings)  # a slip should not wait for a large file to be read
+    return settings | {
+        "model": arguments.model,
+        "seed": seed,
+        "budget": arguments.budget,
+        "ranges": arguments.range,
+        "exclude": arguments.exclude,
+        "off": arguments.off,
+        "step": arguments.step,
+        "actions": dict(arguments.action),
+        "prior": read_edges(arguments.prior) if arguments.prior else [],
+        "groups": [group.split(",") for group in arguments.group],
+    }
+
+
+def add_tuning(parser: argparse.ArgumentParser) -> None:
+    tuning = parser.add_argument_group("alarm policy (default: the model's own)")
+    tuning.add_argument("--threshold", type=float, metavar="SCORE", help="raise the alarm above this score")
+    tuning.add_argument("--deadband", type=float, metavar="SHARE", help="clear it this share below the threshold")
+    tuning.add_argument("--on-delay", metavar="WAIT", help="raise after so many rows, or a time such as 15min")
+    tuning.add_argument("--off-delay", metavar="WAIT", help="clear after so many rows, or such a time")
+    tuning.add_argument("--merge", metavar="WAIT", help="alarms this close are one event")
+    tuning.add_argument("--extreme", type=float, metavar="TIMES", help="so many times the threshold raises at once")
+    tuning.add_argument("--mute", action="append", default=[], metavar="SENSOR", help="take this sensor as missing")
+    add_pairs(tuning, "--rename", "read a renamed column as one of the model's sensors", "NEW=OLD")
+
+
+def tuned(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tsad.Monitor:
+    """The monitor with what `add_tuning` collected."""
+    names = ("threshold", "deadband", "on_delay", "off_delay", "merge", "extreme")
+    policy = {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
+    monitor = monitor.tuned(**policy).muting([*monitor.muted, *arguments.mute])
+    return monitor.renaming(monitor.renames | dict(arguments.rename))
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
+    """Refuse, before any work, to write over an input or into a folder that isn't there."""
+    taken = {path.resolve() for path in inputs}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise tsad.TsadError(f"{path} is already in use by this command. Choose another name for the output.")
+        if not path.parent.is_dir() or path.is_dir():
+            raise tsad.TsadError(f"Cannot write {path}: give a file name in a folder that exists.")
+        taken.add(path.resolve())
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write {text!r} as KEY=VALUE")
+    return key.strip(), value

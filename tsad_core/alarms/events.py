@@ -1,0 +1,50 @@
+"""The table of events."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+NAMED_SENSORS = 3
+_NAMED_SHARE = 0.2  # of the most blamed sensor's blame
+
+
+def event_table(
+    episodes: np.ndarray, score: pd.Series, contributions: pd.DataFrame | None, step: int | None
+) -> pd.DataFrame:
+    """One row an event, numbered from 1. `cleared` is missing while an event is still open."""
+    index, scores = score.index, score.to_numpy()
+    onset, raised, cleared = episodes.T
+    peak = np.array([start + np.nanargmax(scores[start:stop]) for start, _, stop in episodes.tolist()], int)
+    timed = isinstance(index, pd.DatetimeIndex)
+    table = {
+        "onset": index[onset],
+        "raised": index[raised],
+        "end": index[cleared - 1],
+        "cleared": index[np.minimum(cleared, len(index) - 1)].where(cleared < len(index)),
+        "duration": index[cleared - 1] - index[onset] + pd.Timedelta(step or 0) if timed else cleared - onset,
+        "peak": scores[peak],
+        "peak_at": index[peak],
+        "sensors": [()] * len(episodes) if contributions is None else _blamed(contributions, episodes),
+        "first_row": onset,
+        "last_row": cleared - 1,
+    }
+    return pd.DataFrame(table).set_axis(pd.RangeIndex(1, len(episodes) + 1, name="event"))
+
+
+def most_blamed(blame: np.ndarray, sensors: Sequence[str]) -> list[tuple[str, ...]]:
+    """For each row of (events, sensors) blame, the few sensors that carry most of it."""
+    order = np.argsort(-blame, axis=1, kind="stable")[:, :NAMED_SENSORS]
+    top = np.take_along_axis(blame, order, axis=1)
+    counts = np.maximum(1, (top > _NAMED_SHARE * top[:, :1]).sum(axis=1))
+    return [tuple(sensors[at] for at in row[:count]) for row, count in zip(order.tolist(), counts, strict=True)]
+
+
+def _blamed(contributions: pd.DataFrame, episodes: np.ndarray) -> list[tuple[str, ...]]:
+    values = contributions.to_numpy()
+    blame = np.zeros((len(episodes), values.shape[1]))
+    for total, (start, _, stop) in zip(blame, episodes.tolist(), strict=True):
+        total[:] = values[start:stop].sum(axis=0, dtype=float)
+        if np.isnan(total[0]):  # merged across unscored rows
+            total[:] = np.nansum(values[start:stop], axis=0, dtype=float)
+    return most_blamed(blame, list(contributions.columns))

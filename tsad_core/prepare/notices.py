@@ -1,0 +1,44 @@
+"""Instrument notices: one for each sensor that could not be monitored for a while."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from tsad_core.dataset import Dataset
+from tsad_core.prepare.preparation import Preparation, Rows
+from tsad_core.prepare.timeline import describe_rows
+from tsad_core.runs import run_lengths
+
+_LEAST_DROPOUT_ROWS = 30
+_MESSAGES = {
+    "missing": "{sensor} is not in the data, so it was not monitored.",
+    "empty": "{sensor} has no readings, so it was not monitored.",
+    "frozen": "{sensor} repeats one value from {start}, and was not monitored for {length}.",
+    "dropout": "{sensor} stops reporting at {start}, and was not monitored for {length}.",
+}
+
+
+def instrument_notices(data: Dataset, rows: Rows, preparation: Preparation, muted: Collection[str]) -> pd.DataFrame:
+    notices, index, running = [], data.frame.index, ~rows.off & ~rows.no_data
+    for at in np.flatnonzero(rows.missing.any(axis=0)):
+        sensor = preparation.sensors[at]
+        if sensor in muted:
+            continue
+        if sensor not in data.frame or (rows.missing[:, at].all() and not rows.frozen[:, at].any()):
+            kind, out, lead = "empty" if sensor in data.frame else "missing", np.ones(len(data), bool), 0
+        elif (out := rows.frozen[:, at] & ~rows.off).any():
+            kind, lead = "frozen", preparation.scaling.frozen_after[at]
+        else:
+            kind, lead = "dropout", _LEAST_DROPOUT_ROWS - 1
+            out = run_lengths(rows.missing[:, at] & running) >= _LEAST_DROPOUT_ROWS
+        if len(places := np.flatnonzero(out)):
+            start, end = index[max(0, places[0] - lead)], index[places[-1]]
+            count = int((rows.missing[:, at] & running).sum()) if kind == "dropout" else len(places)
+            when = start if data.has_time else f"row {start}"
+            message = _MESSAGES[kind].format(sensor=sensor, start=when, length=describe_rows(count, preparation.step))
+            notices.append((sensor, kind, start, end, count, message))
+    for sensor in set(preparation.inputs) - set(preparation.sensors) - set(data.sensors):
+        message = f"{sensor} is not in the data, so the off rule could not be applied."
+        notices.append((sensor, "missing", index[0], index[-1], len(data), message))
+    return pd.DataFrame(notices, columns=["sensor", "kind", "start", "end", "rows", "message"])

@@ -1,0 +1,129 @@
+"""Everything between a Dataset and a detector, frozen at training so that new data gets the same treatment."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from tsad_core.dataset import Dataset
+from tsad_core.errors import TsadError
+from tsad_core.prepare import gaps, names, timeline
+from tsad_core.prepare.plan import Plan
+from tsad_core.prepare.scaling import Scaling
+from tsad_core.runs import run_lengths
+
+_BLOCK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A recording as a detector will see it."""
+
+    values: np.ndarray  # (rows, sensors) standardised float32
+    missing: np.ndarray  # (rows, sensors) no usable reading
+    lost: np.ndarray  # (rows, sensors) missing, with no recent reading to stand in
+    frozen: np.ndarray  # (rows, sensors)
+    history: np.ndarray  # rows before each in its unbroken stretch; -1 outside any stretch
+    elapsed: np.ndarray  # steps since the row before; NaN after a gap
+    off: np.ndarray
+    no_data: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    sensors: list[str]
+    step: int | None  # nanoseconds
+    plan: Plan
+    scaling: Scaling
+    precision: np.ndarray  # of the standardised healthy rows
+    units: dict[str, str]
+    descriptions: dict[str, str]
+
+    @property
+    def lookback(self) -> int:
+        """How many earlier rows a prepared row can depend on."""
+        rule = self.plan.off_rule
+        wait = 2 * rule.hold_rows(self.step) if rule else 0  # uneven times put up to twice the rows in the wait
+        return max(self.scaling.lookback, wait) + gaps.HELD_ROWS + 1
+
+    def match(self, data: Dataset, rename: Mapping[str, str]) -> Dataset:
+        """The data at the model's step, under the model's names. `rename` maps the data's names to those."""
+        spelled = data.sensors
+        for at, name in zip(names.positions(rename, spelled), rename.values(), strict=True):
+            sensor = names.require(name, self.inputs, "a renamed column")
+            if at >= 0 and sensor not in spelled:
+                spelled[at] = sensor
+        found = {
+            name: at for name, at in zip(self.inputs, names.positions(self.inputs, spelled), strict=True) if at >= 0
+        }
+        self._check_enough(found, data)
+        frame = data.frame.iloc[:, list(found.values())].set_axis(list(found), axis=1)
+        units, descriptions = data.units | self.units, data.descriptions | self.descriptions
+        return timeline.at_step(replace(data, frame=frame, units=units, descriptions=descriptions), self.step)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The model's sensors, and the off rule's if it is not one of them."""
+        rule = self.plan.off_rule
+        return self.sensors + ([rule.sensor] if rule and rule.sensor not in self.sensors else [])
+
+    def rows(self, data: Dataset, *, fill: bool, muted: Collection[str] = ()) -> Rows:
+        """Prepare data that has been through `match`."""
+        readings = data.frame.reindex(columns=self.inputs).to_numpy()
+        clock, starts = timeline.clock(data.frame.index, self.step), timeline.run_starts(data)
+        return self.rows_from_arrays(readings, clock, starts, fill=fill, muted=muted)
+
+    def rows_from_arrays(
+        self, readings: np.ndarray, clock: np.ndarray, starts: np.ndarray, *, fill: bool, muted: Collection[str] = ()
+    ) -> Rows:
+        """`readings` has a column for each of `inputs`, `clock` counts steps; `starts` flags where runs start."""
+        elapsed = elapsed_steps(clock, starts)
+        values, frozen = self._standardise(readings, elapsed)
+        values[:, [self.sensors.index(name) for name in muted]] = np.nan
+        off = np.zeros(len(values), bool)
+        if rule := self.plan.off_rule:
+            switch = readings[:, self.inputs.index(rule.sensor)]
+            switch = np.where(np.isin(switch, self.scaling.sentinels), np.nan, switch)
+            off = rule.applies(switch, clock, starts, self.step)
+        missing = np.isnan(values)
+        no_data = (missing | (self.scaling.low == self.scaling.high)).all(axis=1)
+        history = stretch_history(~off & (run_lengths(no_data) < timeline.LONGEST_SKIP - 1), elapsed)
+        lost = gaps.fill(values, history, self.precision) if fill else missing
+        return Rows(values, missing, lost, frozen, history, elapsed, off, no_data)
+
+    def state(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        return cls(**state | {"plan": Plan(**state["plan"]), "scaling": Scaling(**state["scaling"])})
+
+    def _standardise(self, readings: np.ndarray, elapsed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A few sensors at a time, so that the float64 working copies stay small."""
+        shape = (len(readings), len(self.sensors))
+        values, frozen = np.empty(shape, np.float32, order="F"), np.empty(shape, bool, order="F")
+        width = max(1, _BLOCK_CELLS // len(readings))
+        for first in range(0, shape[1], width):
+            block = slice(first, min(first + width, shape[1]))
+            values[:, block], frozen[:, block] = self.scaling.standardise(readings[:, block], elapsed, block)
+        return np.ascontiguousarray(values), frozen
+
+    def _check_enough(self, found: Collection[str], data: Dataset) -> None:
+        absent = [name for name in self.sensors if name not in found]
+        if len(absent) > len(self.sensors) / 2:
+            raise TsadError(
+                f"The data lacks {len(absent)} of the model's {len(self.sensors)} sensors: {names.listed(absent)}. "
+                f"It has {names.listed(data.sensors)}. Choose another file or model, or map the renamed sensors."
+            )
+
+
+def elapsed_steps(clock: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Steps since the row before; NaN at the start of a run and after a gap."""
+    elapsed = np.diff(clock, prepend=np.nan)
+    return np.where(starts | (np.abs(elapsed) > timeline.LONGEST_SKIP), np.nan, elapsed)
+
+
+def stretch_history(usable: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
+    """How many rows before each lie in the same unbroken stretch of usable rows; -1 for the others."""
+    return np.minimum(run_lengths(usable) - 1, run_lengths(~np.isnan(elapsed)))

@@ -1,0 +1,126 @@
+"""Time steps, gaps, spans and resampling. A step is in nanoseconds, and None where rows have no time."""
+
+import datetime
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsad_core.dataset import Dataset
+from tsad_core.errors import TsadError
+
+Duration = int | str  # a number of rows, or a time such as "30min"
+Span = tuple[Any, Any]  # first and last time, both included; row positions where there is no time
+
+LONGEST_SKIP = 3.5  # in steps: a skipped sample or two doesn't split a series
+STEP_TOLERANCE = 1.5
+
+
+def clock(index: pd.Index, step: int | None) -> np.ndarray:
+    """Each row's time in steps since the first row. Rows without time are evenly spaced."""
+    if step is None or not isinstance(index, pd.DatetimeIndex):
+        return np.arange(len(index), dtype=float)
+    times = index.values
+    return (times - times[:1]) / np.timedelta64(step, "ns")
+
+
+def typical_step(data: Dataset) -> int | None:
+    if not data.has_time:
+        return None
+    gaps = np.diff(data.frame.index.values) / np.timedelta64(1, "ns")
+    return int(np.quantile(gaps[gaps > 0], 0.5, method="lower")) if (gaps > 0).any() else None
+
+
+def run_starts(data: Dataset) -> np.ndarray:
+    runs = np.zeros(len(data), int) if data.runs is None else pd.factorize(data.runs)[0]
+    return np.diff(runs, prepend=-2) != 0
+
+
+def nanoseconds(duration: Any, name: str) -> int:
+    try:
+        length = pd.Timedelta(duration).value if isinstance(duration, str | datetime.timedelta) else -1
+    except (ValueError, OverflowError):
+        length = -1
+    if length < 0 or str(duration).isdigit():
+        raise TsadError(f'{name} must be a length of time such as "30s", "10min" or "2h", not {duration!r}.')
+    return length
+
+
+def in_rows(duration: Duration, step: int | None, name: str) -> int:
+    if str(duration).isdigit():
+        return int(duration)
+    length = nanoseconds(duration, name)
+    if step is None:
+        raise TsadError(f"The data has no time, so give {name} as a number of rows, not {duration!r}.")
+    return math.ceil(length / step)
+
+
+def describe_rows(rows: float, step: int | None) -> str:
+    """So many rows in plain words: "5 min", "2.5 h", "12 rows"."""
+    if step is None:
+        return f"{rows:,.0f} row{'' if round(rows) == 1 else 's'}"
+    seconds = rows * step / 1e9
+    for unit, size, least in (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 1), ("s", 1, 1)):
+        if seconds >= size * least:
+            return f"{round(seconds / size, 1):g} {unit}"
+    return f"{seconds * 1000:.3g} ms"
+
+
+def span_rows(index: pd.Index, spans: Iterable[Span]) -> np.ndarray:
+    """Flags for the rows inside any of the spans."""
+    inside = np.zeros(len(index), bool)
+    places = index if isinstance(index, pd.DatetimeIndex) else np.arange(len(index))
+    for span in spans:
+        try:
+            first, last = (_place(end, index) for end in span)
+        except (TypeError, ValueError) as error:
+            ends = "two times" if isinstance(index, pd.DatetimeIndex) else "two row numbers"
+            raise TsadError(f"A range needs {ends}, its first and its last, not {span!r}.") from error
+        if first > last:
+            raise TsadError(f"The range from {first} to {last} ends before it starts.")
+        inside |= (places >= first) & (places <= last)
+    return inside
+
+
+def resample(data: Dataset, step: int) -> Dataset:
+    """Means over bins of one step, named by their start. A bin with a faulty row is faulty; empty ones are dropped."""
+    if not data.has_time:
+        raise TsadError("The data has no time, so it cannot be resampled. Leave the step unset.")
+    index = data.frame.index
+    into_bin = index.tz_localize(None).as_unit("ns").asi8 % step  # by the wall clock, so that days start at midnight
+    bins = (index - pd.to_timedelta(into_bin)).rename(index.name)
+    first = run_starts(data) | (np.diff(bins.asi8, prepend=0) != 0)
+    group, times = np.cumsum(first), bins[first]
+    return replace(
+        data,
+        frame=data.frame.groupby(group).mean().set_axis(times),
+        labels=None if data.labels is None else data.labels.groupby(group).max().set_axis(times),
+        runs=None if data.runs is None else data.runs[first].set_axis(times),
+    )
+
+
+def at_step(data: Dataset, step: int | None) -> Dataset:
+    """Bring finer data to a model's step. Coarser data cannot be brought there."""
+    own = typical_step(data)
+    if step is None or own is None:
+        return data
+    if own > step * STEP_TOLERANCE and len(data) > 10:
+        ours, theirs = describe_rows(1, step), describe_rows(1, own)
+        raise TsadError(
+            f"This data has a row every {theirs}, but the model learnt from a row every {ours}. "
+            f"Export finer data, or train again with a step of {theirs}."
+        )
+    return resample(data, step) if own < step / STEP_TOLERANCE else data
+
+
+def _place(end: Any, index: pd.Index) -> Any:
+    if not isinstance(index, pd.DatetimeIndex):
+        return int(end)
+    if isinstance(end, int | float) or pd.isna(time := pd.Timestamp(end)):
+        raise TypeError(end)
+    if time.tz is None or index.tz is None:
+        return time.tz_localize(index.tz, ambiguous=True, nonexistent="shift_forward")
+    return time

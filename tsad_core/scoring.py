@@ -1,0 +1,127 @@
+"""Run a detector over prepared rows, piece by piece, so that a missing sensor gets nobody blamed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tsad_core.models.contract import Detector, Scores
+from tsad_core.models.healthy import Healthy
+from tsad_core.models.windows import spread_evenly, trailing_mean
+from tsad_core.prepare import gaps
+from tsad_core.prepare.preparation import Rows
+from tsad_core.progress import Reporter
+from tsad_core.runs import pieces
+
+_TRIAL_ROWS = (32, 240)
+_TRIAL_CELLS = 400_000
+_SPREAD_ROWS = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    detector: Detector
+    excess: (
+        np.ndarray | None
+    )  # [i, j]: how much j's healthy contribution grows while i is missing, as a share of itself
+    spread: np.ndarray | None  # each sensor's usual distance from its expected value, standardised
+
+    @classmethod
+    def measure(cls, detector: Detector, healthy: Healthy, precision: np.ndarray, report: Reporter) -> Self:
+        """Try the fitted detector on held-out rows: as they are, and with each sensor missing in turn."""
+        rows = healthy.held_out_rows(detector.warmup)
+        trial_rows = int(np.clip(_TRIAL_CELLS / len(precision) ** 2, *_TRIAL_ROWS))
+        trial = list(healthy.pieces(_in_blocks(rows, trial_rows, 2), detector.context))
+        sample = detector.score(trial[0][0])
+        blames = sample.contributions is not None and not detector.takes_gaps and len(precision) > 1
+        excess = _excess(detector, trial, precision, report) if blames else None
+        spread = None if sample.expected is None else _spread(detector, healthy, _in_blocks(rows, _SPREAD_ROWS, 20))
+        return cls(detector, excess, spread)
+
+    def pieces(self, rows: Rows, chosen: np.ndarray) -> Iterator[tuple[int, int, int]]:
+        """(context start, start, stop) of the pieces that cover those of the chosen rows that can be scored."""
+        ready = chosen & (rows.history >= self.detector.warmup)
+        return pieces(ready, rows.history, self.detector.context, rows.values.shape[1])
+
+    def score(
+        self,
+        rows: Rows,
+        first: int = 0,
+        report: Reporter | None = None,
+        using: Callable[[np.ndarray], Scores] | None = None,
+    ) -> Scores:
+        """Scores of the rows from `first` on, NaN where there is none. `using` stands in for the detector's `score`."""
+        shape = (len(rows.values) - first, rows.values.shape[1])
+        whole = {"score": np.full(shape[0], np.nan)}
+        for context, start, stop in self.pieces(rows, np.arange(len(rows.values)) >= first):
+            piece = (using or self.detector.score)(rows.values[context:stop])
+            for name, part in vars(self._forgive(piece, rows, slice(context, stop))).items():
+                if part is not None:
+                    if name not in whole:
+                        whole[name] = np.full(shape, np.nan, np.float32)
+                    whole[name][start - first : stop - first] = part[start - stop :]
+            if report:
+                report(stop / len(rows.values))
+        for name in whole.keys() - {"expected"}:
+            whole[name][rows.no_data[first:]] = np.nan
+        return Scores(**whole)
+
+    def _forgive(self, piece: Scores, rows: Rows, span: slice) -> Scores:
+        """Take out what missing sensors add: their own contributions, and the rise that they cause in others'."""
+        missing, scored = rows.missing[span], len(piece.score)
+        if piece.contributions is None or not missing.any():
+            return piece
+        if self.excess is None:
+            return Scores(piece.score, np.where(missing[-scored:], 0, piece.contributions), piece.expected)
+        recent = self.detector.context + 1
+        out = np.flatnonzero(missing.any(axis=0))
+        absence = trailing_mean(missing[:, out].astype(np.float32), recent)[-scored:]
+        kept = piece.contributions / (1 + absence @ self.excess[out])
+        kept[:, out] *= trailing_mean(rows.lost[span][:, out].astype(np.float32), recent)[-scored:] == 0
+        kept[missing[-scored:]] = 0
+        before, after = (np.maximum(shares, 0).sum(axis=1, dtype=float) for shares in (piece.contributions, kept))
+        share = np.divide(after, before, out=np.ones(scored), where=before > 0)
+        return Scores(piece.score * share, kept, piece.expected)
+
+
+def _in_blocks(rows: np.ndarray, most: int, blocks: int) -> np.ndarray:
+    """At most `most` of the rows, in a few blocks spread over the period."""
+    if len(rows) <= most:
+        return rows
+    length = most // blocks
+    return np.concatenate([rows[at : at + length] for at in spread_evenly(np.arange(len(rows) - length + 1), blocks)])
+
+
+def _excess(
+    detector: Detector, trial: list[tuple[np.ndarray, int]], precision: np.ndarray, report: Reporter
+) -> np.ndarray:
+    values = np.concatenate([piece for piece, _ in trial])  # one call for all; rows across a seam are not counted
+    counted = np.concatenate([np.arange(len(piece)) >= len(piece) - count for piece, count in trial])
+
+    def blame(values: np.ndarray) -> np.ndarray:
+        contributions = detector.score(values).contributions
+        assert contributions is not None
+        return np.maximum(contributions[counted[detector.warmup :]], 0).mean(axis=0)
+
+    usual = blame(values)
+    usual_or_small = np.maximum(usual, 0.1 * usual.mean() + 1e-12)
+    excess = np.zeros_like(precision)
+    for sensor in range(len(precision)):
+        without, lost = values.copy(), np.zeros(values.shape, bool)
+        lost[:, sensor] = True
+        gaps.imply(without, lost, precision)
+        excess[sensor] = np.maximum(blame(without) - usual, 0) / usual_or_small
+        report(sensor / len(precision))
+    return excess
+
+
+def _spread(detector: Detector, healthy: Healthy, rows: np.ndarray) -> np.ndarray:
+    """A third of the error that 99.5% of healthy rows stay within: sigma for a bell curve, and wider for long tails."""
+    errors = []
+    for values, count in healthy.pieces(rows, detector.context):
+        expected = detector.score(values).expected
+        assert expected is not None
+        errors.append(np.abs(values[-count:] - expected[-count:]))
+    columns = (column[~np.isnan(column)] for column in np.concatenate(errors).T)
+    return np.array([np.quantile(column, 0.995) / 2.81 if len(column) else 1.0 for column in columns]).clip(1e-3)
