@@ -1,5 +1,6 @@
 """GDN as a detector: build the network, train it, and run it over a recording in chunks."""
 
+import math
 from collections.abc import Callable
 from dataclasses import asdict
 
@@ -10,7 +11,7 @@ from torch import Tensor
 from tsad_core.errors import TsadError
 from tsad_core.models import training
 from tsad_core.models.contract import Detector, Scores, SensorGraph, State
-from tsad_core.models.gdn.deviation import ErrorScale
+from tsad_core.models.gdn.deviation import Blame, LargestDeviation, SquaredDeviation
 from tsad_core.models.gdn.edge_network import EdgeNetwork
 from tsad_core.models.gdn.graph import cosines, embed, most_similar, most_useful
 from tsad_core.models.gdn.regression import Regression
@@ -21,9 +22,11 @@ from tsad_core.models.windows import spread_evenly, windows_at
 from tsad_core.progress import Reporter
 
 Network = EdgeNetwork | SharedNetwork
+View = Callable[[Tensor], Tensor]
 
 _CHUNK_SIZE = 250_000  # numbers in a chunk's largest array, so that it stays in cache
-_MOST_ERROR_ROWS = 20_000
+_MOST_ERROR_ROWS = 30_000
+_BLOCK_ROWS = 512
 _MOST_ATTENTION_ROWS = 4096
 _MOST_COLUMNS = 12_000  # sensors x window; their covariance takes 1.2 GB
 _MOST_EDGES = 100_000
@@ -33,6 +36,7 @@ class GDN(Detector):
     Settings = GDNSettings
     settings: GDNSettings
     network: Network
+    deviation: LargestDeviation | SquaredDeviation
 
     @property
     def warmup(self) -> int:
@@ -40,7 +44,8 @@ class GDN(Detector):
 
     @property
     def context(self) -> int:
-        return self.settings.window + self.settings.smoothing - 1
+        drift = self.settings.drift if self.settings.deviation == "squared" else 1
+        return self.settings.window + max(self.settings.smoothing, drift) - 1
 
     def fit(self, healthy: Healthy, seed: int, report: Reporter) -> None:
         rows, held_out = healthy.training_rows(self.warmup), healthy.held_out_rows(self.warmup)
@@ -49,13 +54,9 @@ class GDN(Detector):
         with training.seeded(seed):
             self.network = self._untrained(healthy, rows, report.part(report.stage, 0, 0.4))
             self.train(healthy.values, rows, held_out, report.part(report.stage, 0.4, 0.98))
-        held_out = spread_evenly(held_out, _MOST_ERROR_ROWS)
-        forecasts = [self._at(self.network, healthy.values, chunk).T for chunk in self._chunks(held_out)]
-        errors = healthy.values[held_out] - np.concatenate(forecasts)
-        self.scale = ErrorScale.of(errors, _bounds(healthy.values, rows)[1], self.settings)
-        rows = spread_evenly(rows, _MOST_ATTENTION_ROWS)
-        totals = (self._at(self.network.attention, healthy.values, chunk).sum(axis=-1) for chunk in self._chunks(rows))
-        self.mean_attention = np.asarray(sum(totals)) / len(rows)
+        self.deviation = self._usual_deviation(healthy, rows, held_out)
+        self.mean_attention = self._mean_attention(healthy, rows)
+        self.blame = Blame(self.network.sources.numpy(), self.mean_attention)
         report(1)
 
     def train(self, values: np.ndarray, rows: np.ndarray, held_out: np.ndarray | None, report: Reporter) -> None:
@@ -75,20 +76,25 @@ class GDN(Detector):
             betas=(0.9, 0.99),
             anneal=settings.messages == "edge",
         )
-        training.train(network, loss, rows, held_out, schedule, report)
+        if any(parameter.requires_grad for parameter in network.parameters()):
+            training.train(network, loss, rows, held_out, schedule, report)
         if isinstance(network, SharedNetwork):
             network.sources, network.allowed = network.neighbours(), None
 
     def forecast(self, values: np.ndarray) -> np.ndarray:
         """(rows - warmup, sensors): each row as forecast from the window before it."""
-        return self._over(self.network, values, values.shape[1:])
+        return self._over(self.network, values)
 
     def score(self, values: np.ndarray) -> Scores:
-        expected = self.forecast(values)
-        return Scores(*self.scale.score(values[self.warmup :] - expected, self.settings), expected)
+        settings, observed, forecasts = self.settings, values[self.warmup :], self._over(self.network.forecasts, values)
+        errors = observed[:, None] - forecasts
+        if isinstance(self.deviation, LargestDeviation):
+            return Scores(*self.deviation.score(errors, settings.smoothing, settings.smooth_first), forecasts[:, 0])
+        parts = self.deviation.parts(errors, observed, settings.smoothing, settings.drift)
+        return Scores(parts[:, 0].mean(axis=1), self.blame(parts) / values.shape[1], forecasts[:, 0])
 
     def attention(self, values: np.ndarray) -> np.ndarray:
-        return self._over(self.network.attention, values, self.mean_attention.shape)
+        return self._over(self.network.attention, values)
 
     def graph(self) -> SensorGraph:
         sources, embeddings = self.network.sources, self.network.embeddings.detach()
@@ -98,7 +104,7 @@ class GDN(Detector):
     def state(self) -> State:
         return {
             "network": training.weights(self.network),
-            "scale": asdict(self.scale),
+            "deviation": asdict(self.deviation),
             "attention": self.mean_attention,
         }
 
@@ -107,7 +113,9 @@ class GDN(Detector):
         with training.seeded(0):
             self.network = kind(state["network"]["sources"], self.settings)
         training.load_weights(self.network, state["network"])
-        self.scale, self.mean_attention = ErrorScale(**state["scale"]), state["attention"]
+        deviation = SquaredDeviation if self.settings.deviation == "squared" else LargestDeviation
+        self.deviation, self.mean_attention = deviation(**state["deviation"]), state["attention"]
+        self.blame = Blame(self.network.sources.numpy(), self.mean_attention)
 
     def _untrained(self, healthy: Healthy, rows: np.ndarray, report: Reporter) -> Network:
         settings, sensors = self.settings, healthy.values.shape[1]
@@ -131,21 +139,42 @@ class GDN(Detector):
         network.start_from(regression, embeddings)
         return network
 
+    def _usual_deviation(
+        self, healthy: Healthy, rows: np.ndarray, held_out: np.ndarray
+    ) -> LargestDeviation | SquaredDeviation:
+        if self.settings.deviation == "largest":
+            return LargestDeviation.of(self._errors(healthy, held_out), _bounds(healthy.values, rows)[1])
+        # Rare spikes set a mean square, and a fifth of the rows would miss many of them.
+        every_row = np.flatnonzero(healthy.history >= self.warmup)
+        return SquaredDeviation.of(self._errors(healthy, every_row), self.settings.drift, healthy.drifting)
+
+    def _errors(self, healthy: Healthy, rows: np.ndarray) -> list[np.ndarray]:
+        """Errors on unbroken pieces of the rows; in a long recording, on blocks from across it."""
+        sample = rows[np.arange(len(rows)) // _BLOCK_ROWS % math.ceil(len(rows) / _MOST_ERROR_ROWS) == 0]
+        pieces = (piece for piece, _ in healthy.pieces(sample, self.warmup))
+        return [piece[self.warmup :, None] - self._over(self.network.forecasts, piece) for piece in pieces]
+
+    def _mean_attention(self, healthy: Healthy, rows: np.ndarray) -> np.ndarray:
+        chunks = self._chunks(spread_evenly(rows, _MOST_ATTENTION_ROWS))
+        total = np.sum(
+            [self._at(self.network.attention, healthy.values, chunk).sum(axis=0) for chunk in chunks], axis=0
+        )
+        return total / total.sum(axis=1, keepdims=True)
+
     def _chunks(self, rows: np.ndarray) -> list[np.ndarray]:
-        size = max(32, _CHUNK_SIZE // self.network.row_size // 16 * 16)
+        size = max(32, _CHUNK_SIZE // self.network.row_size // 32 * 32)
         return [rows[start : start + size] for start in range(0, len(rows), size)]
 
-    @torch.inference_mode()
-    def _at(self, view: Callable[[Tensor], Tensor], values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """A view of the network for the given rows, which come last in the result."""
-        return view(torch.from_numpy(windows_at(values, rows - 1, self.warmup).transpose(1, 2, 0).copy())).numpy()
+    def _over(self, view: View, values: np.ndarray) -> np.ndarray:
+        return np.concatenate(
+            [self._at(view, values, rows) for rows in self._chunks(np.arange(self.warmup, len(values)))]
+        )
 
-    def _over(self, view: Callable[[Tensor], Tensor], values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-        values = values.astype(np.float32, copy=False)
-        result = np.empty((len(values) - self.warmup, *shape), np.float32)
-        for chunk in self._chunks(np.arange(self.warmup, len(values))):
-            result[chunk - self.warmup] = np.moveaxis(self._at(view, values, chunk), -1, 0)
-        return result
+    @torch.inference_mode()
+    def _at(self, view: View, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """A view of the network for the given rows. The network has rows last, where its arithmetic is fastest."""
+        windows = np.ascontiguousarray(windows_at(values, rows - 1, self.warmup).transpose(1, 2, 0), np.float32)
+        return view(torch.from_numpy(windows)).movedim(-1, 0).contiguous().numpy()
 
 
 def _bounds(values: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

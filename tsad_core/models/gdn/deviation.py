@@ -1,38 +1,90 @@
-"""From forecast errors to scores."""
+"""From forecast errors to scores and blame.
+
+`errors` is (rows, forecasts, sensors): first the errors of the full forecast, last those without neighbours.
+"""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from tsad_core.models.gdn.settings import GDNSettings
 from tsad_core.models.windows import trailing_mean
 
-_LEAST_RANGE = 0.01  # of a sensor's healthy span, added to its inter-quartile range as in the authors' code
-_LEAST_ERROR = 0.05  # in healthy standard deviations
+_LEAST_RANGE = 0.01  # of a sensor's healthy span, as in the authors' code
+_LEAST_ERROR = 0.01  # of a sensor's healthy standard deviation
+_DRIFT_WEIGHT = 0.3
+_LEVEL_WEIGHT = 0.3
+_SUSPICION = 2.0  # a source takes blame off others once its own deviation nears this multiple of the usual
 
 
 @dataclass(frozen=True)
-class ErrorScale:
-    """What is usual for each sensor's error, frozen from held-out healthy rows."""
+class LargestDeviation:
+    """The paper's score: the largest error over sensors, in inter-quartile ranges above the median."""
 
-    centre: np.ndarray
+    median: np.ndarray
     spread: np.ndarray
 
     @classmethod
-    def of(cls, errors: np.ndarray, span: np.ndarray, settings: GDNSettings) -> Self:
-        if settings.deviation == "largest":
-            lower, median, upper = np.percentile(np.abs(errors), [25, 50, 75], axis=0).astype(np.float32)
-            return cls(median, upper - lower + _LEAST_RANGE * span)
-        return cls(np.zeros_like(span), np.sqrt((errors**2).mean(axis=0) + _LEAST_ERROR**2))
+    def of(cls, errors: list[np.ndarray], span: np.ndarray) -> Self:
+        lower, median, upper = np.percentile(np.abs(np.concatenate(errors)[:, 0]), [25, 50, 75], axis=0)
+        return cls(median.astype(np.float32), (upper - lower + _LEAST_RANGE * span).astype(np.float32))
 
-    def score(self, errors: np.ndarray, settings: GDNSettings) -> tuple[np.ndarray, np.ndarray]:
-        """The score, and each sensor's part in it."""
-        deviations = (np.abs(errors) - self.centre) / self.spread
-        if settings.deviation == "squared":
-            parts = trailing_mean(deviations**2 / errors.shape[1], settings.smoothing)
-            return parts.sum(axis=1), parts
-        parts = trailing_mean(deviations, settings.smoothing)
-        if settings.smooth_first:
-            return parts.max(axis=1), parts
-        return trailing_mean(deviations.max(axis=1), settings.smoothing), parts
+    def score(self, errors: np.ndarray, smoothing: int, smooth_first: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The score, and each sensor's smoothed deviation."""
+        deviations = (np.abs(errors[:, 0]) - self.median) / self.spread
+        smoothed = trailing_mean(deviations, smoothing)
+        return smoothed.max(axis=1) if smooth_first else trailing_mean(deviations.max(axis=1), smoothing), smoothed
+
+
+@dataclass(frozen=True)
+class SquaredDeviation:
+    """Three squares a sensor, each about 1 when healthy: its error, its drift, and its distance from its mean.
+
+    A forecast soon follows a sensor to a wrong level. The last two keep such a fault in sight.
+    """
+
+    error_variance: np.ndarray  # (forecasts, sensors)
+    drift_variance: np.ndarray
+    level_weight: np.ndarray  # (sensors,); 0 where the level is free to wander
+
+    @classmethod
+    def of(cls, errors: list[np.ndarray], drift: int, drifting: np.ndarray | None) -> Self:
+        drifts = [_drifts(piece, drift) for piece in errors]
+        variances = [(np.concatenate(kind) ** 2).mean(axis=0) + _LEAST_ERROR**2 for kind in (errors, drifts)]
+        level_weight = np.full(errors[0].shape[-1], _LEVEL_WEIGHT, np.float32)
+        return cls(variances[0], variances[1], level_weight if drifting is None else level_weight * ~drifting)
+
+    def parts(self, errors: np.ndarray, values: np.ndarray, smoothing: int, drift: int) -> np.ndarray:
+        """Shaped like `errors`, and about 1 on healthy rows."""
+        squares = errors**2 / self.error_variance + (self.level_weight * values**2)[:, None]
+        parts = trailing_mean(squares, smoothing)
+        parts += _drifts(errors, drift) ** 2 * (_DRIFT_WEIGHT / self.drift_variance)
+        parts /= 1 + _LEVEL_WEIGHT + _DRIFT_WEIGHT
+        return parts
+
+
+class Blame:
+    """A sensor that reads wrong spoils the forecasts made from it. This hands those errors back to it."""
+
+    def __init__(self, sources: np.ndarray, attention: np.ndarray) -> None:
+        sensors, slots = np.nonzero(sources[:, 1:] >= 0)
+        edges = (sensors, sources[sensors, slots + 1])
+        self.sources = csr_array((attention[sensors, slots + 1], edges), shape=(len(sources),) * 2)
+        self.followers = self.sources.T.tocsr()
+
+    def __call__(self, parts: np.ndarray) -> np.ndarray:
+        """(rows, sensors), with the same row sums as the full forecast's parts.
+
+        What a sensor shows only beside its neighbours is shared between it and them, by how odd each looks alone.
+        """
+        full, alone = parts[:, 0].T.copy(), parts[:, -1].T.copy()
+        kept, own_claim = np.minimum(full, alone), alone + _SUSPICION
+        per_claim = (full - kept) / (own_claim + self.sources @ alone)
+        return (kept + per_claim * own_claim + alone * (self.followers @ per_claim)).T
+
+
+def _drifts(errors: np.ndarray, rows: int) -> np.ndarray:
+    """Recent errors summed, and scaled so that chance errors keep their variance, even at the start of a stretch."""
+    counts = np.minimum(np.arange(1, len(errors) + 1, dtype=np.float32), rows)
+    return trailing_mean(errors, rows) * np.sqrt(counts)[:, None, None]

@@ -10,8 +10,9 @@ from tsad_core.progress import Reporter
 
 _MOST_ROWS = 50_000
 _CHUNK = 2048
-_RIDGE = 1.0  # in rows' worth of variance, so that it fades as the recording grows
-_LEAST_GAIN = 0.005  # share of the error that an edge must remove, however long the recording
+_RIDGE = 0.2  # of the variance of a sensor's steps, so that a smooth signal's small steps are not drowned
+_RIDGE_LIMITS = (1e-8, 0.02)
+_LEAST_GAIN = 0.02  # share of the error that an edge must remove, however long the recording
 _SPARE = 2  # sources tried beyond `top_k`: an early choice may turn out to be a stand-in for later ones
 
 
@@ -39,16 +40,18 @@ class Regression:
         rows, sensors = spread_evenly(rows, _MOST_ROWS), values.shape[1]
         means = np.stack([values[rows - lag].mean(axis=0, dtype=float) for lag in range(window, -1, -1)], axis=1)
         covariance, cross = np.zeros((sensors * window,) * 2), np.zeros((sensors, sensors * window))
-        variance = np.zeros(sensors)
+        variance, steps = np.zeros(sensors), np.zeros(sensors)
         for start in range(0, len(rows), _CHUNK):
             centred = windows_at(values, rows[start : start + _CHUNK], window + 1).swapaxes(1, 2) - means
             past, present = centred[..., :-1].reshape(len(centred), -1), centred[..., -1].copy()
             covariance += past.T @ past
             cross += present.T @ past
             variance += (present**2).sum(axis=0)
+            steps += ((present - centred[..., -2]) ** 2).sum(axis=0)
             report(start / len(rows))
-        covariance[np.diag_indices_from(covariance)] += _RIDGE
         covariance /= len(rows)
+        ridge = np.clip(_RIDGE * steps / len(rows), *_RIDGE_LIMITS)
+        covariance[np.diag_indices_from(covariance)] += np.repeat(ridge, window)
         return cls(covariance, cross / len(rows), variance / len(rows) + 1e-9, means, len(rows))
 
     @property

@@ -29,6 +29,7 @@ class GDNSettings(DetectorSettings):
     window: int = setting(5, "Earlier rows that a forecast reads.", low=1, high=100)
     epochs: int = setting(8, "The most rounds of training.", low=1, high=1000)
     smoothing: int = setting(5, "Rows that the score is averaged over.", low=1, high=200)
+    drift: int = setting(20, "With squared deviation: rows over which small errors add up.", low=1, high=500)
     graph: str = setting(
         "gain",
         "How neighbours are chosen: by how much they improve the forecast, by similar embeddings, or all of them.",
@@ -44,7 +45,7 @@ class GDNSettings(DetectorSettings):
     )
     deviation: str = setting(
         "squared",
-        "The score: the mean squared error over sensors, or the largest error in inter-quartile ranges.",
+        "The score: squared errors averaged over sensors, or the largest error in inter-quartile ranges.",
         choices=("squared", "largest"),
     )
     smooth_first: bool = setting(False, "Smooth each sensor before taking the largest error, not after.")

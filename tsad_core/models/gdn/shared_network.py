@@ -46,6 +46,10 @@ class SharedNetwork(nn.Module):
         """From (window, sensors, rows) to (sensors, rows)."""
         return self._output(self.aggregate(windows)) * self.span + self.low
 
+    def forecasts(self, windows: Tensor) -> Tensor:
+        """(1, sensors, rows): this network has no forecast without the neighbours."""
+        return self(windows)[None]
+
     def attention(self, windows: Tensor) -> Tensor:
         """(sensors, slots, rows)."""
         return self._attend(self._scaled(windows), self.neighbours())
