@@ -24,7 +24,7 @@ PUBLISHED = {
 }
 AUTHORS_STEP_SECONDS = 4.2  # their code, measured on one core
 HARD_MARGIN = 1e8  # stands in for an infinite C
-TIMED_STEPS = 50
+TIMED_EPOCHS, STEPS_AN_EPOCH = 5, 10
 
 
 def labelled_series(file: Path) -> tuple[list[np.ndarray], np.ndarray]:
@@ -50,10 +50,14 @@ def step_seconds(folder: Path) -> float:
     threads, times = torch.get_num_threads(), []
     torch.set_num_threads(1)
     tsad.fit_encoder(
-        series, model="triplet", preset="paper", steps=TIMED_STEPS, progress=lambda _: times.append(time.process_time())
+        series,
+        model="triplet",
+        preset="paper",
+        epochs=TIMED_EPOCHS,
+        progress=lambda _: times.append(time.process_time()),
     )
     torch.set_num_threads(threads)
-    return (times[-1] - times[0]) / (TIMED_STEPS - 1)
+    return (times[-1] - times[0]) / (TIMED_EPOCHS * STEPS_AN_EPOCH - 1)
 
 
 def rows(data_folder: Path) -> list[dict]:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from tsad_core.models.settings import DetectorSettings, Settings, setting
 
-_PAPER = {"channels": 40, "depth": 10, "reduced": 160, "width": 320, "steps": 1500, "batch": 10, "negatives": 10}
+_PAPER = {"channels": 40, "depth": 10, "reduced": 160, "width": 320, "epochs": 150, "batch": 10, "negatives": 10}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +18,7 @@ class EncoderSettings(Settings):
     reduced: int = setting(160, "Channels of the last block, which are pooled over time.", low=1, high=1024)
     width: int = setting(320, "Numbers in a code.", low=1, high=1024)
     pooling: str = setting("max", "How the last block's output is summed up over time.", choices=("max", "mean"))
-    steps: int = setting(200, "Training steps, rounded up to a multiple of ten.", low=10, high=100_000)
+    epochs: int = setting(20, "Rounds of ten training steps.", low=1, high=10_000)
     batch: int = setting(10, "Anchors in a training step.", low=1, high=512)
     negatives: int = setting(5, "Unrelated subseries that each anchor is pushed away from.", low=1, high=100)
     negative_weight: float = setting(
@@ -37,7 +37,7 @@ class TripletSettings(EncoderSettings, DetectorSettings):
     depth: int = _with_default("depth", 1)
     reduced: int = _with_default("reduced", 64)
     width: int = _with_default("width", 64)
-    steps: int = _with_default("steps", 300)
+    epochs: int = _with_default("epochs", 30)
     batch: int = _with_default("batch", 32)
     window: int = setting(8, "Rows that are encoded together.", low=2, high=512)
     neighbours: int = setting(5, "Nearest healthy windows that a window is compared with.", low=1, high=100)

@@ -60,8 +60,7 @@ def trained_network(
         return triplet_loss(codes.view(*where.shape, -1), settings.negative_weight)
 
     repeats = math.ceil(_STEPS_AN_EPOCH * settings.batch / len(starts))  # so that a few series still fill an epoch
-    epochs = math.ceil(settings.steps / _STEPS_AN_EPOCH)
-    schedule = Schedule(epochs=epochs, batch=settings.batch, rate=settings.rate, most_steps=_STEPS_AN_EPOCH)
+    schedule = Schedule(epochs=settings.epochs, batch=settings.batch, rate=settings.rate, most_steps=_STEPS_AN_EPOCH)
     with seeded(seed):
         network = Network(values.shape[1], settings)
         train(network, loss, np.tile(np.arange(len(starts)), repeats), None, schedule, report)
