@@ -1,0 +1,87 @@
+"""What the labels say about a recording, and what they leave open."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from tsad_core.errors import TsadError
+from tsad_core.prepare import timeline
+from tsad_core.result import Result
+from tsad_core.runs import run_bounds
+
+NO_FAULT = "No row is labelled faulty."
+NO_HEALTHY = "The data labels no row as healthy, so an alarm outside the labelled faults may be right or wrong."
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    faulty: np.ndarray
+    healthy: np.ndarray  # a row that is neither is unknown, and counts for nothing
+    faults: np.ndarray  # (faults, 2): start and exclusive stop
+    clock: np.ndarray  # each row's time, in steps
+    surveyed: bool  # the data has healthy labels of its own. Verdicts lie only where an alarm was, so give no rates
+
+    @classmethod
+    def of(cls, result: Result, labels: pd.Series | np.ndarray | None = None) -> Self:
+        """The data's own labels, or in their place `labels` that add verdicts to them."""
+        own = result.data.labels
+        given = own if labels is None else labels
+        values = np.full(len(result.data), np.nan) if given is None else np.asarray(given, float)
+        if values.shape != (len(result.data),):
+            raise TsadError(f"Give one label for each of the {len(result.data):,} scored rows, not {values.size:,}.")
+        return cls.from_labels(
+            values,
+            clock=timeline.clock(result.data.frame.index, result.monitor.step),
+            run_starts=None if result.data.runs is None else timeline.run_starts(result.data),
+            surveyed=own is not None and bool((own.to_numpy() == 0).any()),
+        )
+
+    @classmethod
+    def from_labels(
+        cls,
+        labels: np.ndarray,
+        clock: np.ndarray | None = None,
+        run_starts: np.ndarray | None = None,
+        surveyed: bool = True,
+    ) -> Self:
+        faulty, healthy = labels == 1, labels == 0
+        faults = run_bounds(faulty)
+        if run_starts is not None:
+            splits = np.flatnonzero(run_starts[1:] & faulty[1:] & faulty[:-1]) + 1
+            faults = np.column_stack([np.union1d(ends, splits) for ends in faults.T])
+        clock = np.arange(len(labels), dtype=float) if clock is None else clock
+        return cls(faulty, healthy, faults, clock, surveyed and bool(healthy.any()))
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return self.faulty | self.healthy
+
+    @property
+    def lacks(self) -> str:
+        """Why faulty rows can't be set against healthy ones; empty if they can."""
+        return NO_FAULT if not len(self.faults) else "" if self.surveyed else NO_HEALTHY
+
+    def first_alarms(self, alarmed: np.ndarray) -> np.ndarray:
+        """Each fault's first row among the sorted `alarmed` positions; -1 if it was missed."""
+        first = np.r_[alarmed, len(self.faulty)][np.searchsorted(alarmed, self.faults[:, 0])]
+        return np.where(first < self.faults[:, 1], first, -1)
+
+    def warnings(self, first: np.ndarray) -> np.ndarray:
+        """Steps from each fault's first alarm to its labelled end; 0 if it was missed."""
+        return np.where(first >= 0, self.clock[self.faults[:, 1] - 1] + 1 - self.clock[first], 0)
+
+    def judge(self, events: np.ndarray) -> np.ndarray:
+        """For (start, stop) spans: 1 if it touches a fault, else 0 if it touches healthy rows, else NaN."""
+        true, false = (_overlaps(events, spans) for spans in (self.faults, self._healthy_spans))
+        return np.select([true, false], [1.0, 0.0], np.nan)
+
+    @cached_property
+    def _healthy_spans(self) -> np.ndarray:
+        return run_bounds(self.healthy)
+
+
+def _overlaps(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.searchsorted(others[:, 0], spans[:, 1]) > np.searchsorted(others[:, 1], spans[:, 0], side="right")
