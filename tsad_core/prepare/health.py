@@ -71,6 +71,16 @@ def cleaned(readings: np.ndarray, health: SensorHealth) -> np.ndarray:
     return np.where(_frozen(readings), np.nan, readings) if "frozen" in health.flags else readings
 
 
+def placeholders(readings: np.ndarray) -> tuple[float, ...]:
+    seen = readings[~np.isnan(readings)]
+    return _sentinels(seen) if len(seen) else ()
+
+
+def without_placeholders(readings: np.ndarray) -> np.ndarray:
+    found = placeholders(readings)
+    return np.where(np.isin(readings, found), np.nan, readings) if found else readings
+
+
 def still_runs(readings: np.ndarray) -> np.ndarray:
     """Bounds of the runs that repeat a value inside the sensor's range. Resting at an end of it is normal."""
     inside = (readings > np.nanmin(readings)) & (readings < np.nanmax(readings))
@@ -110,7 +120,7 @@ def _sentinels(seen: np.ndarray) -> tuple[float, ...]:
     if suspect.all():
         return ()
     real = seen[~suspect]
-    margin = min(real.std(), 50)
+    margin = min(3 * real.std(), 50)
     return tuple(float(v) for v in np.unique(seen[suspect]) if not real.min() - margin <= v <= real.max() + margin)
 
 

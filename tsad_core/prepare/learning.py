@@ -8,7 +8,7 @@ from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.models.healthy import Healthy
 from tsad_core.prepare import gaps, timeline
-from tsad_core.prepare.health import check_sensors, cleaned
+from tsad_core.prepare.health import check_sensors, cleaned, placeholders
 from tsad_core.prepare.names import require
 from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.preparation import Preparation, elapsed_steps, stretch_history
@@ -23,11 +23,16 @@ _LEAST_HELD_OUT_WINDOWS = 5
 def learn_preparation(data: Dataset, plan: Plan, *, fill: bool) -> tuple[Preparation, Healthy]:
     if len(data.sensors) > MOST_SENSORS:
         raise TsadError(f"The data has {len(data.sensors):,} sensors; a model takes {MOST_SENSORS:,} at most.")
+    blanked = (
+        [value for name in data.sensors for value in placeholders(data.frame[name].to_numpy())] if plan.step else []
+    )
     data, step = plan.resampled(data)
     chosen = plan.healthy_rows(data, step)
     _check_rows(data, plan, step, int(chosen.sum()))
     health = check_sensors(data.frame, chosen, plan.actions)
     used = {name: one for name, one in health.items() if one.action != "ignore" and "empty" not in one.flags}
+    if not used:
+        raise TsadError("Every sensor is left out or empty, so there is nothing to learn. Use at least one.")
 
     elapsed = elapsed_steps(timeline.clock(data.frame.index, step), timeline.run_starts(data))
     elapsed = np.where(stretch_history(chosen, elapsed) > 0, elapsed, np.nan)[chosen]
@@ -42,6 +47,7 @@ def learn_preparation(data: Dataset, plan: Plan, *, fill: bool) -> tuple[Prepara
     if rule := plan.off_rule:  # stored under the sensor's name as the data spells it
         plan = replace(plan, off=require(rule.sensor, data.sensors, "") + str(plan.off).strip()[len(rule.sensor) :])
     scaling, sensors = Scaling.fit(measures, list(used.values())), list(used)
+    scaling = replace(scaling, sentinels=np.union1d(scaling.sentinels, blanked))
     values = np.ascontiguousarray(values)
     preparation = Preparation(sensors, step, plan, scaling, gaps.fit_precision(values), data.units, data.descriptions)
     values, history = _usable_rows(values, elapsed, preparation, fill)

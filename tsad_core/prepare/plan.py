@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -10,8 +10,11 @@ import numpy as np
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.prepare import timeline
+from tsad_core.prepare.gaps import HELD_ROWS
+from tsad_core.prepare.health import without_placeholders
 from tsad_core.prepare.names import require
 from tsad_core.prepare.timeline import Span
+from tsad_core.runs import run_lengths
 
 _OFF_RULE = re.compile(
     r"(?P<sensor>.+)(?P<sign>[<>])\s*(?P<limit>[-+]?\d*\.?\d+(?:e[-+]?\d+)?)(?:\s+for\s+(?P<hold>.+))?"
@@ -39,6 +42,8 @@ class OffRule:
     def applies(self, readings: np.ndarray, clock: np.ndarray, starts: np.ndarray, step: int | None) -> np.ndarray:
         """Flags for the rows that are off. The wait never reaches into another run."""
         stopped = readings < self.limit if self.below else readings > self.limit
+        skipped = run_lengths(np.isnan(readings) & ~starts)  # a skipped reading or two doesn't restart the machine
+        stopped = stopped[np.maximum(0, np.arange(len(clock)) - np.where(skipped <= HELD_ROWS, skipped, 0))]
         last = np.maximum.accumulate(np.where(stopped | starts, np.arange(len(clock)), 0))
         return stopped[last] & (clock - clock[last] <= self.hold_rows(step) + 1e-6)
 
@@ -74,7 +79,8 @@ class Plan:
         step = timeline.nanoseconds(self.step, "The step")
         if step == 0 or (own and step < own / timeline.STEP_TOLERANCE):
             raise TsadError(f"A step of {self.step} is finer than the data's own. Choose a longer one.")
-        return timeline.resample(data, step), step
+        real = data.frame.apply(without_placeholders, raw=True)  # once in a mean, they would pass for readings
+        return timeline.resample(replace(data, frame=real), step), step
 
     def left_out(self, data: Dataset, step: int | None) -> dict[str, np.ndarray]:
         """Flags for the rows that are not healthy, by reason. A row may have several reasons."""
@@ -84,7 +90,7 @@ class Plan:
         if self.exclude:
             reasons["excluded"] = timeline.span_rows(index, self.exclude)
         if rule := self.off_rule:
-            readings = data.frame[require(rule.sensor, data.sensors, "the off rule")].to_numpy()
+            readings = without_placeholders(data.frame[require(rule.sensor, data.sensors, "the off rule")].to_numpy())
             reasons["machine off"] = rule.applies(
                 readings, timeline.clock(index, step), timeline.run_starts(data), step
             )

@@ -44,7 +44,8 @@ class Preparation:
     def lookback(self) -> int:
         """How many earlier rows a prepared row can depend on."""
         rule = self.plan.off_rule
-        wait = 2 * rule.hold_rows(self.step) if rule else 0  # uneven times put up to twice the rows in the wait
+        # Uneven times put up to twice the rows in the wait.
+        wait = 2 * rule.hold_rows(self.step) + gaps.HELD_ROWS if rule else 0
         return max(self.scaling.lookback, wait) + gaps.HELD_ROWS + 1
 
     def match(self, data: Dataset, rename: Mapping[str, str]) -> Dataset:
@@ -60,7 +61,8 @@ class Preparation:
         self._check_enough(found, data)
         frame = data.frame.iloc[:, list(found.values())].set_axis(list(found), axis=1)
         units, descriptions = data.units | self.units, data.descriptions | self.descriptions
-        return timeline.at_step(replace(data, frame=frame, units=units, descriptions=descriptions), self.step)
+        matched = replace(data, frame=frame, units=units, descriptions=descriptions)
+        return timeline.at_step(matched, self.step, self._without_placeholders)
 
     @property
     def inputs(self) -> list[str]:
@@ -98,6 +100,15 @@ class Preparation:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         return cls(**state | {"plan": Plan(**state["plan"]), "scaling": Scaling(**state["scaling"])})
+
+    def _without_placeholders(self, data: Dataset) -> Dataset:
+        frame, ranges = data.frame.copy(deep=False), zip(self.scaling.low, self.scaling.high, strict=True)
+        healthy, sentinels = dict(zip(self.sensors, ranges, strict=True)), self.scaling.sentinels
+        for name in data.sensors:
+            low, high = healthy.get(name, (0, 0))
+            if (found := np.isin(frame[name].to_numpy(), sentinels[(sentinels < low) | (sentinels > high)])).any():
+                frame[name] = frame[name].mask(found)
+        return replace(data, frame=frame)
 
     def _standardise(self, readings: np.ndarray, elapsed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A few sensors at a time, so that the float64 working copies stay small."""

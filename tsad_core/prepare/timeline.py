@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -23,14 +23,14 @@ def clock(index: pd.Index, step: int | None) -> np.ndarray:
     """Each row's time in steps since the first row. Rows without time are evenly spaced."""
     if step is None or not isinstance(index, pd.DatetimeIndex):
         return np.arange(len(index), dtype=float)
-    times = index.values
+    times = _instants(index)
     return (times - times[:1]) / np.timedelta64(step, "ns")
 
 
 def typical_step(data: Dataset) -> int | None:
     if not data.has_time:
         return None
-    gaps = np.diff(data.frame.index.values) / np.timedelta64(1, "ns")
+    gaps = np.diff(_instants(data.frame.index)) / np.timedelta64(1, "ns")
     return int(np.quantile(gaps[gaps > 0], 0.5, method="lower")) if (gaps > 0).any() else None
 
 
@@ -102,8 +102,8 @@ def resample(data: Dataset, step: int) -> Dataset:
     )
 
 
-def at_step(data: Dataset, step: int | None) -> Dataset:
-    """Bring finer data to a model's step. Coarser data cannot be brought there."""
+def at_step(data: Dataset, step: int | None, clean: Callable[[Dataset], Dataset] = lambda data: data) -> Dataset:
+    """Bring finer data to a model's step, through `clean` first. Coarser data cannot be brought there."""
     own = typical_step(data)
     if step is None or own is None:
         return data
@@ -113,7 +113,11 @@ def at_step(data: Dataset, step: int | None) -> Dataset:
             f"This data has a row every {theirs}, but the model learnt from a row every {ours}. "
             f"Export finer data, or train again with a step of {theirs}."
         )
-    return resample(data, step) if own < step / STEP_TOLERANCE else data
+    return resample(clean(data), step) if own < step / STEP_TOLERANCE else data
+
+
+def _instants(index: pd.DatetimeIndex) -> np.ndarray:
+    return (index if index.tz is None else index.tz_convert(None)).to_numpy()
 
 
 def _place(end: Any, index: pd.Index) -> Any:
