@@ -6,6 +6,7 @@ from pathlib import Path
 import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import progress_bar, say
+from tsad_core import exports
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
     say(data.notes)
     with progress_bar("Scoring") as progress:
         result = monitor.score(data, progress=progress)
-    result.to_frame().to_csv(arguments.output)
+    exports.write_table(arguments.output, exports.row_table(result.to_frame()))
     if arguments.events:
-        result.events.to_csv(arguments.events)
+        exports.write_table(arguments.events, exports.events_table(result.events))
     print(result)
