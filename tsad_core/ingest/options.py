@@ -36,13 +36,15 @@ SEPARATORS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
 OPTIONS = {
     "encoding": Option("text", "The text's encoding, such as utf-8 or cp1252."),
     "separator": Option("choice", "What stands between the cells of a text file.", tuple(SEPARATORS)),
-    "decimal": Option("choice", "The decimal mark. The other one groups digits.", (".", ","), remembered=True),
+    "decimal": Option(
+        "choice", "The decimal mark, where 1.234 or 1,234 could be read both ways.", (".", ","), remembered=True
+    ),
     "sheet": Option("text", "The workbook's sheet, by name.", remembered=True),
     "header_row": Option("integer", "The row with the columns' names, counted from 1; 0 if there is none."),
     "time": Option("columns", "The time column, or a date and a time column; none for even rows.", remembered=True),
     "day_first": Option("flag", "Whether 03/04 is 3 April, and not 4 March.", remembered=True),
     "date_format": Option(
-        "text", "A strftime format, or what a number counts: s, ms, us or ns since 1970, or excel.", remembered=True
+        "text", "A strftime format; ymd for a short year first; s, ms, us, ns or excel for numbers.", remembered=True
     ),
     "time_zone": Option("text", "The plant's time zone, such as Europe/Berlin.", remembered=True),
     "label": Option("column", "The column that marks faults; none to take it as a sensor.", remembered=True),
@@ -52,6 +54,7 @@ OPTIONS = {
     "id": Option("column", "The column that names each row's machine or run; none if there is none.", remembered=True),
     "machine": Option("text", "Keep only the rows with this ID.", remembered=True),
     "runs": Option("flag", "Take each ID as a separate run.", remembered=True),
+    "states": Option("columns", "Text columns to read as states, such as Heating and Cooling.", remembered=True),
     "drop": Option("columns", "Columns, or tags of a long table, to leave out.", remembered=True),
 }
 
@@ -72,10 +75,17 @@ class Choices:
         self.made: dict[str, Any] = dict(self.given)
         self.notes: list[str] = []
 
+    def preferred(self, name: str) -> Any:
+        """The override, else the hint, else None."""
+        return self.given.get(name, self.hints.get(name))
+
     def count(self, number: int, noun: str, sentence: str) -> None:
         """Note `sentence` with "{}" replaced by, say, "3 rows"; nothing if there were none."""
         if number:
             self.notes.append(sentence.replace("{}", f"{number:,} {noun}{'s' * (number != 1)}", 1))
+
+    def dropped(self, names: list[str], why: str) -> None:
+        self.count(len(names), "column", f"Left out {{}} {why}: {listed(names)}.")
 
 
 def listed(names: list[str], most: int = 5) -> str:
@@ -105,15 +115,18 @@ def _typed(name: str, value: Any) -> Any:
             return [text] if text else []
         case "columns" if isinstance(value, list | tuple):
             return [str(item) for item in value]
-        case "text" | "column" | "file" if text and (name != "time_zone" or _is_zone(text)):
+        case "text" | "column" | "file" if text and _exists(name, text):
             return text
     choose = f" Choose from: {' '.join(option.choices)}" if option.choices else ""
     raise TsadError(f"The reading option {name} can't be {value!r}. {option.help}{choose}")
 
 
-def _is_zone(name: str) -> bool:
+def _exists(option: str, name: str) -> bool:
     try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+        if option == "time_zone":
+            ZoneInfo(name)
+        elif option == "encoding":
+            b"time".decode(name, "replace")
+    except (LookupError, ValueError, OSError):
         return False
     return True

@@ -1,31 +1,81 @@
-"""Read a clean delimited or Parquet file."""
+"""Read whole files."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
+from tsad_core.ingest.joining import joined
+from tsad_core.ingest.label_files import LabelsFile
+from tsad_core.ingest.limits import check_limit
+from tsad_core.ingest.options import Choices, Question
+from tsad_core.ingest.reading import Reading
+from tsad_core.ingest.sources import Opener, files_in, whole_table
+
+Source = str | Path | Sequence[str | Path]
+Hints = Mapping[str, Any] | None
 
 
-def read(source: str | Path, remembered: dict[str, Any] | None = None, **overrides: Any) -> Dataset:
-    try:
-        with Path(source).open("rb") as file:
-            first = file.readline()
-        if first.startswith(b"PAR1"):
-            frame = pd.read_parquet(source)
-        elif marks := [mark for mark in "\t;," if mark.encode() in first]:
-            frame = pd.read_csv(source, sep=marks[0])
-        else:
-            frame = pd.read_csv(source, sep=r"\s+", header=None).rename(columns=lambda n: f"sensor_{n + 1}")
-        frame = frame.rename(columns=str.strip).drop(columns="changepoint", errors="ignore")
-        stamps = frame.iloc[:, 0]
-        if not pd.api.types.is_numeric_dtype(stamps):
-            form = "%d/%m/%y %H" if "/" in str(stamps.iloc[0]) else None
-            frame = frame.iloc[:, 1:].set_index(pd.DatetimeIndex(pd.to_datetime(stamps, format=form), name="time"))
-        named = [frame.pop(name) for name in frame.columns if name.lower() in ("label", "anomaly", "att_flag")]
-        labels = named[0].astype(float).where(named[0] >= 0) if named else None
-        return Dataset(frame.select_dtypes("number").astype(float), labels)
-    except (OSError, ValueError, IndexError) as error:
-        raise TsadError(f"The file can't be read as a table: {error}") from error
+def read(source: Source, remembered: Hints = None, **overrides: Any) -> Dataset:
+    """Read a file, or several files of one machine joined in time.
+
+    `overrides` are any of `OPTIONS`. `remembered` are an earlier file's options: they settle what this one leaves
+    open, and are ignored where they don't fit it. What stays ambiguous raises a `Question`.
+    """
+    choices = Choices(overrides, remembered)
+    paths = source if isinstance(source, list | tuple) else [source]
+    files = [file for path in paths for file in files_in(path)]  # type: ignore[arg-type]
+    if not files:
+        raise TsadError("The list of files is empty. Give at least one path.")
+    labels = LabelsFile(choices.given["labels_file"]) if "labels_file" in choices.given else None
+    if len(files) == 1:
+        data = Reading(choices).dataset(whole_table(files[0], choices), labels if labels and labels.by_row else None)
+    elif labels and labels.by_row:
+        raise TsadError("One label for each row needs a single data file. Give the faults' start and end times.")
+    else:
+        data = joined(_read_each(files, choices))
+    if labels is None or labels.by_row:
+        return data
+    choices.made, choices.notes = data.options, list(data.notes)
+    values = pd.Series(labels.for_index(data.frame.index, choices), data.frame.index, name="label")
+    return replace(data, labels=values, notes=tuple(choices.notes))
+
+
+def _read_each(files: list[Opener], choices: Choices) -> list[Dataset]:
+    """A file that raises a question is tried again, with what the others have shown about dates and decimals."""
+    parts: dict[int, Dataset] = {}
+    hints = dict(choices.hints)
+    for last_try in (False, True):
+        for number, file in enumerate(files, 1):
+            if number in parts:
+                continue
+            own = Choices(choices.given, hints)
+            try:
+                parts[number] = Reading(own).dataset(whole_table(file, own))
+            except Question as question:
+                if last_try:
+                    raise Question(f"File {number}: {question}", question.option, question.answers) from question
+            except TsadError as error:
+                raise TsadError(f"File {number}: {error}") from error
+            hints |= {name: own.made[name] for name in ("day_first", "decimal", "states") if name in own.made}
+            check_limit("cells", sum(part.frame.size for part in parts.values()))
+    return [parts[number] for number in sorted(parts)]
+
+
+def split_machines(source: Source, remembered: Hints = None, **overrides: Any) -> Iterator[tuple[str, Dataset]]:
+    """Each machine of a file with an ID column, from a single reading."""
+    data = read(source, remembered, **overrides | {"runs": True})
+    assert data.runs is not None
+    options = {name: value for name, value in data.options.items() if name != "runs"}
+    starts = np.flatnonzero(np.diff(pd.factorize(data.runs)[0], prepend=-1))
+    for start, stop in zip(starts, [*starts[1:], len(data)], strict=True):
+        machine, own = str(data.runs.iloc[start]), data.take(slice(start, stop))
+        frame = own.frame.dropna(axis=1, how="all") if "tag" in options else own.frame
+        frame = frame if data.has_time else frame.reset_index(drop=True)
+        labels = None if own.labels is None else own.labels.set_axis(frame.index)
+        yield machine, replace(own, frame=frame, labels=labels, runs=None, options=options | {"machine": machine})

@@ -1,0 +1,185 @@
+"""Delimited text, read in blocks."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO
+
+import polars as pl
+
+from tsad_core.errors import TsadError
+from tsad_core.ingest.layout import HEAD_ROWS, Row, cell_kind, find_layout
+from tsad_core.ingest.limits import LIMITS, check_limit, decoding
+from tsad_core.ingest.numerals import shown_mark
+from tsad_core.ingest.options import SEPARATORS, Choices
+from tsad_core.ingest.table import Table, stripped
+
+_BLOCK = 2**23  # characters
+_PLAIN = re.compile(r"|(?i:nan)|[-+]?(?:0|[1-9]\d{0,14})?(?:\.\d*)?(?<![-+])(?:[eE][-+]?\d+)?")
+_NOT_TEXT = re.compile("[\0-\x08\x0e-\x19\ufffd]")
+# With so few letters among the digits, a free choice of code pages takes "°C" for Chinese.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def decoded(stream: IO[bytes], choices: Choices) -> IO[str]:
+    from charset_normalizer import from_bytes
+
+    start = stream.read(2**16) + stream.readline(2**16)
+    stream.seek(0)
+    start = start[: len(start) // 4 * 4] if b"\0" in start[:8] else start
+    best = from_bytes(start, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    encoding = choices.made.setdefault("encoding", best.encoding.replace("_", "-") if best else "utf-8")
+    return io.TextIOWrapper(stream, encoding, errors="replace")
+
+
+def text_tables(stream: IO[bytes], choices: Choices, limited: bool = True) -> Iterator[Table]:
+    """One table for each block of lines, and at least one."""
+    with decoding("text"), decoded(stream, choices) as text:
+        blocks = _blocks(text, limited)
+        first = next(blocks, "").lstrip("\ufeff")
+        parser = LineParser(first, choices)
+        yield parser.table(parser.after_header(first))
+        yield from map(parser.table, blocks)
+
+
+def _blocks(text: IO[str], limited: bool) -> Iterator[str]:
+    size = 0
+    while block := text.read(_BLOCK):
+        for _ in range(100):  # to the end of a line that is not inside quotes
+            line = text.readline(LIMITS["characters in a line"] + 1)
+            check_limit("characters in a line", len(line))
+            block += line
+            if '"' not in block or block.count('"') % 2 == 0:
+                break
+        size += len(block)
+        check_limit("unpacked bytes", size * limited)
+        yield block
+
+
+class LineParser:
+    """Learns a file's layout from its first lines, and then turns any of its lines into a Table."""
+
+    def __init__(self, first: str, choices: Choices) -> None:
+        self.choices = choices
+        lines = first.split("\n", HEAD_ROWS)[:HEAD_ROWS]
+        if len(_NOT_TEXT.findall(first[:2000])) > len(first[:2000]) / 20 or re.match(
+            r"\s*(<[?!a-z]|[{[]\s*[\"{[])", first
+        ):
+            raise TsadError(
+                "The file is not a table. Give delimited text such as CSV (also zipped), Excel, Parquet or .npy."
+            )
+        check_limit("characters in a line", max(map(len, lines)))
+        choices.made.setdefault("separator", choices.given.get("separator") or _separator(lines))
+        self.separator = SEPARATORS[choices.made["separator"]]
+        numbered = list(_rows(lines, self.separator))
+        rows = [row for _, row in numbered]
+        self.layout = find_layout(rows, choices)
+        self._header_lines = numbered[self.layout.start - 1][0] if self.layout.start else 0
+        self.has_readings = any(map(any, rows[self.layout.start :]))
+        self._schema = self._types(rows[self.layout.start :])
+
+    def after_header(self, first: str) -> str:
+        return "".join(first.split("\n", self._header_lines)[self._header_lines :])
+
+    def table(self, lines: str) -> Table:
+        """The last column of `cells` is a spare, which shows the rows that are too long."""
+        if self.separator == " ":
+            lines = "\n".join(" ".join(line.split()) for line in lines.split("\n"))
+        *columns, spare = self._cells(lines).get_columns()
+        table = Table(dict(zip(self.layout.names, columns, strict=True)), self.layout.units, self.layout.descriptions)
+        too_long = spare.count()
+        if too_long > max(2, len(spare) / 100):
+            raise TsadError(
+                f"{too_long:,} rows have more cells than the header's {len(columns)}, such as the row that starts with "
+                f"'{str(columns[0][spare.is_not_null().arg_max() or 0])[:40]}'. Check separator and header_row, and "
+                "that numbers with a comma in them are quoted."
+            )
+        self.choices.count(too_long, "row", "Dropped {} with more cells than the header.")
+        if too_long:
+            table.keep(spare.is_null().to_numpy())
+        return table
+
+    def _types(self, rows: list[Row]) -> dict[str, type[pl.DataType]]:
+        """Columns that start with plain numbers are parsed straight to floats, unless a point might group digits."""
+        rows = rows[:50]
+        mark = self.choices.given.get("decimal") or shown_mark(
+            pl.Series([c for row in rows for c in row], dtype=pl.String)
+        )
+        points = mark == "." or (mark is None and self.separator == ",")
+        if mark == ".":
+            self.choices.made["decimal"] = mark
+        width = len(self.layout.names)
+        plain = [points and all(_PLAIN.fullmatch(row[n]) for row in rows if n < len(row)) for n in range(width)]
+        return {str(n): pl.Float64 if is_plain else pl.String for n, is_plain in enumerate([*plain, False])}
+
+    def _cells(self, lines: str) -> pl.DataFrame:
+        try:
+            cells = self._parsed(lines, self._schema)
+        except pl.exceptions.PolarsError:
+            return self._cells_with_words(lines)
+        return cells.with_columns(stripped(pl.col(pl.String)))
+
+    def _cells_with_words(self, lines: str) -> pl.DataFrame:
+        schema = dict.fromkeys(self._schema, pl.String)
+        try:
+            cells = self._parsed(lines, schema)
+        except pl.exceptions.PolarsError:  # polars refuses a quote inside a cell, as in 5" pipe
+            rows = [(row + [""] * len(schema))[: len(schema)] for _, row in _rows(lines.split("\n"), self.separator)]
+            if (
+                sum(cell.count("\n") for row in rows for cell in row) > 20
+                or lines.count('"') == 1 < len(rows[-1][0]) > 99
+            ):
+                raise TsadError(
+                    'A quote (") in the file is never closed. Remove it, or export the file again.'
+                ) from None
+            cells = pl.DataFrame(rows, schema, orient="row")
+        cells = cells.select(stripped(pl.all()))
+        numbers = cells.cast(self._schema, strict=False)  # type: ignore[arg-type]
+        pairs = zip(numbers, cells, strict=True)
+        return pl.DataFrame([number if number.null_count() == text.null_count() else text for number, text in pairs])
+
+    def _parsed(self, lines: str, schema: dict[str, type[pl.DataType]]) -> pl.DataFrame:
+        if not lines.strip():
+            return pl.DataFrame(schema=schema)
+        header = self.separator.join(schema)  # or polars would take the width from the first line
+        data = f"{header}\n{lines}".encode(errors="replace")
+        return pl.read_csv(data, separator=self.separator, schema=schema, truncate_ragged_lines=True)
+
+
+def _rows(lines: list[str], separator: str) -> Iterator[tuple[int, Row]]:
+    """Each row's stripped cells, after the number of its last line."""
+    tidy = (" ".join(line.split()) if separator == " " else line for line in lines)
+    reader = csv.reader((line + "\n" for line in tidy), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield reader.line_num, [cell.strip().strip("\0\ufeff") for cell in row]
+    except csv.Error as error:
+        raise TsadError(
+            f"The file can't be split into cells ({error}). Look for a quote that is never closed."
+        ) from error
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that cuts the lines into the most numbers and times. Spaces are also found inside cells."""
+    late = [line[:3000] for line in lines if line.strip()][-20:]
+    late = late[len(late) // 3 :]
+    merits = {name: _merit(late, mark) for name, mark in SEPARATORS.items()}
+    spaces = merits.pop("space")
+    best = max(merits, key=lambda name: merits[name])
+    if spaces > merits[best] and (spaces > 0.9 or merits[best] <= 0):
+        return "space"
+    first, *rest = [line for line in lines if line.strip()] or [""]
+    if best == "," and "," not in first and rest and all(re.fullmatch(r"-?\d+(,\d+)?\s*", line) for line in rest):
+        return ";"  # one column, with decimal commas
+    return best if merits[best] >= 0 else ","
+
+
+def _merit(lines: list[str], separator: str) -> float:
+    rows = [row for line in lines for _, row in islice(_rows([line], separator), 1) if len(row) > 1]
+    if len(rows) * 2 <= len(lines):
+        return -1.0
+    kinds = Counter(cell_kind(cell) for row in rows for cell in row[:30])
+    return (kinds["number"] + kinds["time"]) / max(1, kinds.total() - kinds["empty"])

@@ -1,0 +1,62 @@
+"""Labels: which column holds them, and what its values mean."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from tsad_core.errors import TsadError
+from tsad_core.ingest import words
+from tsad_core.ingest.numerals import parse_number
+from tsad_core.ingest.table import Table, distinct, is_text
+
+
+def label_columns(table: Table) -> list[str]:
+    """Every column that gives a verdict and so must never be a sensor, the likeliest label first."""
+    found = [name for name, cells in table.columns.items() if _is_label(name, cells, table)]
+    return sorted(found, key=lambda name: (not words.names_label(name), not table.columns[name].count()))
+
+
+def _is_label(name: str, cells: pl.Series, table: Table) -> bool:
+    named = words.names_label(name)
+    if not (named or words.names_verdict(name)) or cells.dtype == pl.Datetime:
+        return False
+    values = [value for value in distinct(cells)[:1000] if not words.says_missing(value)]
+    numbers = [number[0] for value in values if (number := parse_number(value))]
+    if named:  # but a "temperature anomaly" is measured
+        return all(number.is_integer() for number in numbers) and len(numbers) <= 100
+    if numbers:
+        is_axis = words.bare(name) == "y" and table.find("x")
+        return words.names_class(name) and set(numbers) <= {0, 1} and not is_axis
+    if not all(words.says_healthy(value) or words.says_faulty(value) for value in values):
+        return False
+    return any(words.says_faulty(value) or words.bare(value) in ("normal", "healthy", "benign") for value in values)
+
+
+def label_values(name: str, cells: pl.Series) -> np.ndarray:
+    """1 faulty, 0 healthy, NaN unknown."""
+    if cells.dtype == pl.Datetime:
+        raise TsadError(f"Column '{name}' holds times, not labels. Set label to a column of 0 and 1, or to none.")
+    if is_text(cells):
+        meanings = {word: _meaning(word) for word in distinct(cells)}
+        numbers = cells.replace_strict(meanings, default=None, return_dtype=pl.Float64) if meanings else cells
+        if _marks_only_faults(meanings) and cells.has_nulls():
+            numbers = numbers.set(cells.is_null(), 0.0)
+        cells = numbers.cast(pl.Float64)
+    values = cells.to_numpy()
+    if re.search(r"-1 ?[:=]", name) or set(np.unique(values[np.isfinite(values)])) == {-1, 1}:
+        return np.select([values == -1, values == 1], [1.0, 0.0], np.nan)  # the custom of outlier detection
+    return np.select([values > 0, values == 0], [1.0, 0.0], np.nan)
+
+
+def _meaning(word: str) -> float:
+    if number := parse_number(word):
+        return number[0]
+    if words.says_healthy(word) or words.bare(word) == "none":
+        return 0.0
+    return np.nan if words.says_missing(word) or words.bare(word).startswith("unlabel") else 1.0
+
+
+def _marks_only_faults(meanings: dict[str, float]) -> bool:
+    """As where someone has typed "leak" beside some rows and left the others blank."""
+    return set(meanings.values()) == {1.0} and not any(map(parse_number, meanings))

@@ -1,0 +1,201 @@
+"""Where the names, the units and the readings are among a file's first rows."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal
+
+from tsad_core.errors import TsadError
+from tsad_core.ingest import words
+from tsad_core.ingest.limits import check_limit
+from tsad_core.ingest.numerals import parse_number
+from tsad_core.ingest.options import Choices
+from tsad_core.ingest.stamps import is_clock, is_stamp
+from tsad_core.ingest.table import unique_names
+
+Row = list[str]
+HEAD_ROWS = 400  # the readings must start within these
+_BODY_ROWS = 25
+
+
+@dataclass
+class Layout:
+    names: list[str]
+    start: int  # the first row of readings
+    units: dict[str, str] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)
+
+
+@lru_cache(maxsize=2**14)
+def cell_kind(cell: str) -> Literal["empty", "number", "time", "word"]:
+    if len(cell) > 60:
+        return "word"
+    if is_stamp(cell) or is_clock(cell):
+        return "time"
+    if parse_number(cell):
+        return "number"
+    return "empty" if words.says_missing(cell) and not words.names_value(cell.replace("#", "x")) else "word"
+
+
+def filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def body_of(rows: list[Row]) -> list[Row]:
+    """Late rows, which are readings and not titles. In a short file, only those with a number or a time."""
+    late = [row for row in rows[-4 * _BODY_ROWS :] if any(cell_kind(cell) in ("number", "time") for cell in row)]
+    return late[len(late) // 3 :][-_BODY_ROWS:]
+
+
+class _Body:
+    """What the rows of readings look like."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        body = body_of(rows)
+        tallies = [Counter[str]() for _ in range(max(map(len, body), default=0))]
+        for row in body:
+            for tally, cell in zip(tallies, row, strict=False):
+                tally[cell_kind(cell) if cell else "blank"] += 1
+        self.used = [n for n, tally in enumerate(tallies) if tally.total() > tally["blank"]]
+        self.times = [n for n in self.used if tallies[n]["time"] * 2 > len(body)]
+        self.numbers = [n for n in self.used if tallies[n]["number"] > tallies[n]["word"] and n not in self.times]
+        lengths = Counter(max(n for n, cell in enumerate(row, 1) if cell) for row in body)
+        self.width = max((n for n, count in lengths.items() if count * 2 > len(body)), default=0)
+        self.example = body[-1] if body else []
+
+    def holds(self, row: Row) -> bool:
+        if self.times:
+            return any(cell_kind(_at(row, n)) == "time" for n in self.times)
+        kinds = Counter(cell_kind(_at(row, n)) for n in self.numbers)
+        named = any(words.names_time(_at(row, n)) for n in self.numbers[:2])
+        return not named and (kinds["number"] > kinds["word"] or (not kinds["word"] and _only_marks(row)))
+
+    def spans(self, row: Row) -> bool:
+        return filled(row) * 2 > len(self.used)
+
+    def merit_as_header(self, row: Row) -> float:
+        cells = [_at(row, n) for n in self.used if n not in self.times] or row
+        names = {cell for cell in cells if cell_kind(cell) != "number" and not words.is_unit(cell)} - {""}
+        merit = (len(names) + filled(cells)) / len(cells) / 2
+        merit += 0.3 * any(words.names_time(_at(row, n)) for n in self.times or [0])
+        merit -= 0.5 * (words.names_unit(row[0]) or words.names_description(row[0])) * (0 in self.times)
+        return merit - 0.5 * any(cell_kind(cell) == "time" or cell.endswith(":") for cell in row)
+
+
+def _only_marks(row: Row) -> bool:
+    return any(row) and all(re.fullmatch(r"(?i)|nan|na|n/a|null|\?|#n/a", cell) for cell in row)
+
+
+def _at(row: Row, position: int) -> str:
+    return row[position] if position < len(row) else ""
+
+
+def find_layout(rows: list[Row], choices: Choices) -> Layout:
+    """`rows` are the first rows of a text file or a sheet, their cells stripped."""
+    check_limit("columns", max(map(len, rows), default=0))
+    if not any(map(any, rows)):
+        raise TsadError("The file is empty. Export it again, with a row for each time and a column for each sensor.")
+    body = _Body(rows)
+    if "header_row" in choices.given:
+        header = choices.given["header_row"] - 1
+        if header >= len(rows) or (header >= 0 and not any(rows[header])):
+            raise TsadError(f"Row {header + 1} holds no names. Set header_row to the row that does, or to 0 for none.")
+        start = _first_reading(rows, body, header + 1)
+    else:
+        start = _first_reading(rows, body, 0)
+        header = _header(rows[:start], body)
+        if not body.used:
+            start = header + 1
+        elif header < 0 and _numbers_its_columns(rows[start : start + 2]):
+            header, start = start, start + 1
+    choices.made["header_row"] = header + 1
+    if header < 0:
+        choices.notes.append("The file has no header, so its columns are named by their position.")
+    names = _names(rows, header, start, body) if header >= 0 else [""] * max(body.used or [0]) + [""]
+    layout = Layout(unique_names(names), start)
+    skipped = [row for n, row in enumerate(rows[:start]) if n != header and any(row)]
+    skipped = [row for row in skipped if not _annotate(layout, row, header >= 0 and row in rows[header:start])]
+    choices.count(len(skipped), "row", "Skipped {} of titles or remarks above the readings.")
+    return layout
+
+
+def _first_reading(rows: list[Row], body: _Body, least: int) -> int:
+    """The first row of readings after the last header. A title may hold a date or a number, but it is narrow."""
+    if not body.used:
+        return least or len(rows)
+    readings = (n for n in range(least, len(rows)) if body.holds(rows[n]))
+    first = next(readings, len(rows))
+    if first == len(rows) or filled(rows[first]) >= len(body.used):
+        return first
+    widest = max(map(filled, rows[: first + 1]))
+    for n in range(first + 1, len(rows)):
+        if body.holds(rows[n]) and filled(rows[n]) >= len(body.used):
+            break
+        if not body.holds(rows[n]) and filled(rows[n]) > widest and body.spans(rows[n]):
+            return next((later for later in range(n, len(rows)) if body.holds(rows[later])), first)
+    return first
+
+
+def _header(above: list[Row], body: _Body) -> int:
+    """The row of names, or -1. Of equally good rows, the first in the last block wins."""
+    if not body.used:
+        return max(range(len(above)), key=lambda n: filled(above[n]))
+    best, header, block_ended = -1.0, -1, False
+    for n, row in enumerate(above):
+        is_ruler = all(re.fullmatch(r"[-=_+:]*", cell) for cell in row)
+        if is_ruler or (filled(row) + 1) * 2 <= len(body.used) or (filled(row) == 1 and len(body.used) > 2):
+            block_ended = block_ended or not is_ruler or not any(row)
+            continue
+        merit = body.merit_as_header(row)
+        if merit > best or (merit == best and block_ended):
+            best, header, block_ended = merit, n, False
+    return header
+
+
+def _numbers_its_columns(rows: list[Row]) -> bool:
+    """A header of 0, 1, 2, as data frames without names are written."""
+    if len(rows) < 2:
+        return False
+    first = rows[0][1:] if rows[0][0] == "" else rows[0]
+    counts = any(first == [str(n + base) for n in range(len(first))] for base in (0, 1))
+    return counts and (len(first) > 3 or (len(first) > 1 and any("." in cell for cell in rows[1])))
+
+
+def _names(rows: list[Row], header: int, start: int, body: _Body) -> Row:
+    names = [re.sub(r"^#\s*(?=\S)", "", rows[header][0]), *rows[header][1:]]
+    if names[0] == "#" and len(names) == body.width + 1:
+        names = names[1:]
+    if len(names) == body.width - 1:
+        split_time = body.times[:2] == [0, 1]
+        row_names = body.example[0].isdecimal() and not words.names_time(names[0]) and body.times[:1] in ([], [1])
+        if split_time or (row_names and _counts_rows(rows[start:])):
+            return ["", *names]
+    named = [name for name in names if name]
+    if len(set(named)) < len(named) and header > 0 and filled(rows[header - 1][1:]) and len(body.times) < 2:
+        group = ""
+        for position, name in enumerate(names):  # a row above, of merged cells, tells the repeats apart
+            group = _at(rows[header - 1], position) or group
+            names[position] = f"{group} {name}".strip() if named.count(name) > 1 else name
+    return names
+
+
+def _counts_rows(rows: list[Row]) -> bool:
+    return [_at(row, 0) for row in rows[:3]] in (["1", "2", "3"], ["0", "1", "2"])
+
+
+def _annotate(layout: Layout, row: Row, below_header: bool) -> bool:
+    """Take a row as units or descriptions, if it is either."""
+    cells = {name: cell for name, cell in zip(layout.names, row, strict=False) if cell}
+    if not cells:
+        return False
+    unit_like = sum(map(words.is_unit, cells.values())) * 3 >= len(cells)
+    if not layout.units and (words.names_unit(row[0]) or (below_header and unit_like)):
+        units = {name: re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell) for name, cell in cells.items()}
+        layout.units = {name: unit for name, unit in units.items() if unit not in ("", "-")}
+        return True
+    worded = below_header and len(cells) > 1 and any(" " in cell for cell in cells.values())
+    if not layout.descriptions and (words.names_description(row[0]) or worded):
+        layout.descriptions = cells
+        return True
+    return False

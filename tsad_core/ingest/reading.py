@@ -1,0 +1,282 @@
+"""From a table to a Dataset. A Reading keeps what it learns, so that a file can also come in pieces."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from tsad_core.dataset import Dataset
+from tsad_core.errors import TsadError
+from tsad_core.ingest import words
+from tsad_core.ingest.clock import unfolded
+from tsad_core.ingest.label_files import LabelsFile
+from tsad_core.ingest.labels import label_values
+from tsad_core.ingest.long_tables import check_grid, hold_slow_tag, lined_up, rows_by_code
+from tsad_core.ingest.numerals import decimal_mark
+from tsad_core.ingest.options import NONE, Choices, Question, listed
+from tsad_core.ingest.placing import Placing
+from tsad_core.ingest.roles import Roles, find_roles
+from tsad_core.ingest.sensors import Sensors, no_sensors
+from tsad_core.ingest.signals import Kind, bad_quality, mixed_units
+from tsad_core.ingest.stamps import parse_times
+from tsad_core.ingest.table import Table, as_text, codes_of, distinct, is_text, split_names
+from tsad_core.ingest.time_columns import is_date_only, unpaired, unreadable_times
+
+_MOST_BUTTONS = 12
+
+
+class Reading:
+    def __init__(self, choices: Choices, in_pieces: bool = False) -> None:
+        self.choices = choices
+        self.roles = Roles()
+        self.moved = 0  # rows of the last table that were out of order
+        self._in_pieces = in_pieces
+        self._learnt = False
+        self.kinds: dict[str, Kind] = {}
+        self._only_id: str | None = None
+        self._latest: pd.Timestamp | None = None
+        self._rows = 0
+
+    def learn(self, table: Table) -> None:
+        """Settle the columns' roles, unless earlier rows have."""
+        if self._learnt:
+            return
+        self.roles = find_roles(table, self.choices)
+        names = distinct(table.columns[self.roles.tag]) if self.roles.tag else []
+        known = {name.casefold(): name for name in [*table.columns, *names]}
+        for option in ("drop", "states"):
+            asked = split_names(self.choices.preferred(option) or [], lambda name: name.casefold() in known)
+            if option in self.choices.given and (absent := [name for name in asked if name.casefold() not in known]):
+                raise TsadError(
+                    f"There is no column {listed(absent)} for {option}. Choose from {listed([*known.values()], 12)}."
+                )
+            if found := [known[name.casefold()] for name in asked if name.casefold() in known]:
+                self.choices.made[option] = found
+        self.kinds = dict.fromkeys(self.choices.made.get("states", ()), "states")
+        self._learnt = True
+
+    def times(self, table: Table) -> pd.DatetimeIndex:
+        """Each row's time as it is written."""
+        return parse_times({name: table.columns[name] for name in self.roles.time}, self.choices)
+
+    def dataset(self, table: Table, labels_file: LabelsFile | None = None) -> Dataset:
+        """Uses up the table."""
+        self.choices.count(table.keep(_not_blank(table)), "blank row", "Dropped {}.")
+        if not len(table):
+            return self._without_rows()
+        if not self._in_pieces and "time" not in self.choices.given and (long := unpaired(table)):
+            return self._from_pairs(long)
+        self.learn(table)
+        written = self._drop_untimed(table)
+        if labels_file:
+            self.roles.label = "\nlabels"  # no column can have this name
+            table.columns[self.roles.label] = pl.Series(labels_file.for_rows(len(table)))
+        wanted = self._wanted(table)
+        table.keep(wanted)
+        if not len(table):
+            return self._without_rows()
+        return self._assembled(table, None if written is None else written[wanted])
+
+    def _from_pairs(self, long: Table) -> Dataset:
+        self.choices.notes.append("Each sensor has a time column of its own.")
+        data = self.dataset(long)
+        for option in ("time", "tag", "value"):
+            data.options.pop(option, None)
+        return data
+
+    def _without_rows(self) -> Dataset:
+        if not self._in_pieces:
+            raise TsadError("The file has no rows of readings. Export a period that holds data, or check header_row.")
+        index = pd.DatetimeIndex([], name="time") if self.roles.time else None
+        return Dataset(pd.DataFrame(index=index, columns=list(self.kinds), dtype=float))
+
+    def _drop_untimed(self, table: Table) -> pd.DatetimeIndex | None:
+        """Drop footers, totals and repeated headers, and give the times of the rows that are left."""
+        if not self.roles.time:
+            self.choices.count(table.keep(_not_remarks(table)), "row", "Dropped {} of remarks, totals or headers.")
+            return None
+        times = self.times(table)
+        if not times.hasnans:
+            return times
+        name, untimed = self.roles.time[0], times.isna()
+        stray = untimed & _not_remarks(table)
+        if stray.sum() > max(5, len(times) / 5) or (untimed.all() and not self._in_pieces):
+            example = as_text(table.columns[name])[int(stray.argmax())] or ""
+            raise unreadable_times(name, f"gives no time for {stray.sum():,} rows, such as '{example[:40]}'")
+        self.choices.count(table.keep(~untimed), "row", "Dropped {} without a valid time.")
+        return times[~untimed]
+
+    def _wanted(self, table: Table) -> np.ndarray:
+        """The rows of the chosen machine, with the tags that are wanted."""
+        wanted = np.ones(len(table), bool)
+        for name in filter(None, (self.roles.tag, self.roles.id, self.roles.tag and self._undated_key())):
+            filled = table.columns[name].is_not_null().to_numpy()
+            self.choices.count(int((wanted & ~filled).sum()), "row", f"Dropped {{}} with nothing in '{name}'.")
+            wanted &= filled
+        if self.roles.tag and (unwanted := self.choices.made.get("drop")):
+            rows = as_text(table.columns[self.roles.tag]).is_in(unwanted).fill_null(False).to_numpy()
+            self.choices.count(int(rows.sum()), "reading", "Left out {} as asked.")
+            wanted &= ~rows
+        if self.roles.id and (machine := self._machine(self.roles.id, distinct(table.columns[self.roles.id]))):
+            rows = as_text(table.columns[self.roles.id]).eq_missing(machine).to_numpy()
+            self.choices.count(int((wanted & ~rows).sum()), "row", f"Kept '{machine}', and left out {{}} of others.")
+            wanted &= rows
+        return wanted
+
+    def _undated_key(self) -> str | None:
+        return None if self.roles.time else self.roles.elapsed
+
+    def _machine(self, column: str, ids: list[str]) -> str | None:
+        """The one ID to keep, or None for all of them."""
+        given, machine = self.choices.given, self.choices.preferred("machine")
+        if machine and ("machine" in given or not given.get("runs")):
+            if machine in ids or self._in_pieces:
+                return self.choices.made.setdefault("machine", machine)
+            if "machine" in given:
+                raise TsadError(f"Column '{column}' has no '{machine}'. Set machine to one of {listed(ids, 12)}.")
+        if self.choices.preferred("runs"):
+            self.choices.made["runs"] = True
+            return None
+        ids = list(dict.fromkeys([*filter(None, [self._only_id]), *ids]))
+        if len(ids) > 1:
+            answers = {f"Only {name}": {"id": column, "machine": name} for name in ids[:_MOST_BUTTONS]}
+            raise Question(
+                f"Column '{column}' names {len(ids):,} machines or runs ({listed(ids)}). Set machine to one of them, "
+                "set runs to true to take each as a separate run, or set id to none if it is not an ID.",
+                "machine",
+                answers | {"All, as separate runs": {"id": column, "runs": True}, "It is not an ID": {"id": NONE}},
+            )
+        self._only_id = next(iter(ids), None)
+        return None
+
+    def _assembled(self, table: Table, written: pd.DatetimeIndex | None) -> Dataset:
+        roles, columns = self.roles, list(table.columns)
+        runs, ids = codes_of(table.columns[roles.id]) if roles.id and self.choices.made.get("runs") else (None, [])
+        tags, names = codes_of(table.columns[roles.tag]) if roles.tag else (None, [])
+        rows_of = {} if tags is None else dict(zip(names, rows_by_code(tags), strict=True))
+        series = tags if runs is None else runs if tags is None else runs * len(names) + tags
+        times = None if written is None else unfolded(written, series, self.choices, self._latest)
+        keys = self._keys(table, times, [] if series is None or tags is None else rows_by_code(series))
+        placing = Placing.of(keys, runs)
+        self._note_placing(table, placing, len(table) if tags is None else None)
+        index = self._index(placing.keys(keys), times)
+        labels = roles.label and placing.values(label_values(roles.label, table.columns[roles.label]), "max")
+        runs = None if runs is None else placing.keys(runs)
+        sensors = self._long(table, rows_of, placing, keys, runs) if roles.tag else self._wide(table, placing)
+        sensors.report(self.choices)
+        if not sensors.names:
+            raise no_sensors(columns)
+        units = sensors.units | table.units
+        return Dataset(
+            sensors.frame(index),
+            labels=pd.Series(labels, index, name="label") if roles.label else None,
+            runs=None if runs is None else pd.Series(pd.array(ids, "str").take(runs), index, name=roles.id),
+            units={name: units[name] for name in sensors.names if name in units},
+            descriptions={name: table.descriptions[name] for name in sensors.names if name in table.descriptions},
+            options=dict(self.choices.made),
+            notes=tuple(self.choices.notes),
+        )
+
+    def _keys(self, table: Table, times: pd.DatetimeIndex | None, series: list[np.ndarray]) -> np.ndarray:
+        """What orders the rows: microseconds, or row numbers."""
+        if times is not None:
+            keys = times.asi8
+        elif self.roles.tag and self.roles.elapsed:
+            keys = parse_times({"": table.columns[self.roles.elapsed]}, Choices({"date_format": "s"})).asi8
+        else:
+            return np.arange(len(table))
+        return lined_up(keys, [rows for rows in series if len(rows)], self.choices) if series else keys
+
+    def _index(self, keys: np.ndarray, times: pd.DatetimeIndex | None) -> pd.Index:
+        first, self._rows = self._rows, self._rows + len(keys)
+        if times is None:
+            return pd.RangeIndex(first, self._rows)
+        index = pd.DatetimeIndex(keys.view("datetime64[us]"), name="time")
+        if times.tz is not None:
+            index = index.tz_localize("UTC").tz_convert(getattr(self._latest, "tz", None) or times.tz)
+        self._latest = index[-1]
+        return index
+
+    def _note_placing(self, table: Table, placing: Placing, wide_rows: int | None) -> None:
+        self.moved = placing.moved
+        if wide_rows is None:
+            return
+        merged = wide_rows - placing.size
+        if merged * 3 > wide_rows * 2 and len(self.roles.time) == 1 and is_date_only(table.columns[self.roles.time[0]]):
+            raise unreadable_times(self.roles.time[0], "holds dates without a time of day, and most of them repeat")
+        self.choices.count(placing.moved, "row", "Sorted by time: {} came before the row above.")
+        self.choices.count(merged, "row", "Merged {} into another of the same time, averaging where they differ.")
+
+    def _bad(self, table: Table, name: str) -> np.ndarray | None:
+        quality = self.roles.quality.get(name)
+        return bad_quality(quality, table.columns[quality]) if quality else None
+
+    def _wide(self, table: Table, placing: Placing) -> Sensors:
+        names = self.roles.others
+        mark = decimal_mark((table.columns[name] for name in names), self.choices)
+        sensors = Sensors(len(names), placing.size, mark, self.kinds)
+        for name in names:
+            sensors.add(name, table.columns.pop(name), placing, self._bad(table, name))
+        return sensors
+
+    def _long(
+        self, table: Table, rows_of: dict[str, np.ndarray], placing: Placing, keys: np.ndarray, runs: np.ndarray | None
+    ) -> Sensors:
+        check_grid(placing.size, len(rows_of), len(table))
+        cells, bad = table.columns[str(self.roles.value)].rechunk(), self._bad(table, str(self.roles.value))
+        sensors = Sensors(len(rows_of), placing.size, decimal_mark([cells], self.choices), self.kinds)
+        times, merged, held = placing.keys(keys), 0, 0
+        for name, rows in rows_of.items():
+            own = placing.of_rows(rows)
+            if sensors.add(name, cells.gather(rows), own, None if bad is None else bad[rows]):
+                read = own.values(np.ones(len(rows)), "last") == 1
+                merged += len(rows) - int(read.sum())
+                held += hold_slow_tag(sensors.values[len(sensors.names) - 1], times, read, runs)
+        self.choices.count(len(rows_of), "tag", "Turned a long table of {} into columns.")
+        self.choices.count(merged, "reading", "Merged {} into another of the same tag and time.")
+        self.choices.count(held, "cell", "Filled {} of slower tags with their latest reading.")
+        self._describe_tags(table, rows_of)
+        return sensors
+
+    def _describe_tags(self, table: Table, rows_of: dict[str, np.ndarray]) -> None:
+        unused = []
+        for column in self.roles.others:
+            cells = table.columns[column]
+            if not (is_text(cells) and (words.names_unit(column) or words.names_description(column))):
+                unused += [column] if cells.count() else []
+                continue
+            said = {name: distinct(cells.gather(rows)) for name, rows in rows_of.items()}
+            firsts = {name: texts[0] for name, texts in said.items() if texts}
+            if words.names_description(column):
+                table.descriptions = table.descriptions | firsts
+                continue
+            table.units = table.units | firsts
+            if mixed := next((name for name, texts in said.items() if len(texts) > 1), None):
+                raise mixed_units(mixed, said[mixed])
+        self.choices.dropped(unused, "beside the tags and their values")
+
+
+def _not_blank(table: Table) -> np.ndarray:
+    if not all(cells.has_nulls() for cells in table.columns.values()):
+        return np.ones(len(table), bool)
+    flags = np.zeros(len(table), bool)
+    for cells in table.columns.values():
+        flags |= cells.is_not_null().to_numpy()
+    return flags
+
+
+def _not_remarks(table: Table) -> np.ndarray:
+    """False for a comment, a total or the header over again."""
+    name, cells = next(iter(table.columns.items()))
+    if not is_text(cells):
+        return np.ones(len(table), bool)
+    said = distinct(cells.filter(cells.str.contains(r"^[^0-9+.-]|^--")))
+    remarks = [
+        text
+        for text in said
+        if text == name or words.says_total(text) or (text.startswith(("#", "--", "//")) and not _is_error(text))
+    ]
+    return ~cells.is_in(remarks).fill_null(False).to_numpy() if remarks else np.ones(len(table), bool)
+
+
+def _is_error(text: str) -> bool:
+    return bool(words.bare(text)) and words.says_missing(text)

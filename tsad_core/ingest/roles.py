@@ -1,0 +1,213 @@
+"""What each column of a table is for."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from tsad_core.errors import TsadError
+from tsad_core.ingest import words
+from tsad_core.ingest.labels import label_columns
+from tsad_core.ingest.numerals import parse_number
+from tsad_core.ingest.options import NONE, Choices
+from tsad_core.ingest.signals import bad_quality, state_number
+from tsad_core.ingest.table import Table, distinct, is_text, is_unnamed, sample, split_names
+from tsad_core.ingest.time_columns import find_time, holds_clock, holds_dates, holds_elapsed_time, numbers_in
+
+
+@dataclass
+class Roles:
+    time: list[str] = field(default_factory=list)
+    elapsed: str | None = None  # lines up a long table that has no dates
+    label: str | None = None
+    tag: str | None = None
+    value: str | None = None
+    id: str | None = None
+    quality: dict[str, str] = field(default_factory=dict)  # a column of readings -> the column that vouches for it
+    others: list[str] = field(default_factory=list)  # in a wide table, the sensors
+
+
+def find_roles(table: Table, choices: Choices) -> Roles:
+    finder = _Finder(table, choices)
+    finder.set_aside(_unwanted(table, choices), "as asked")
+    finder.find_time()
+    finder.find_label()
+    finder.set_aside([name for name in finder.free if _is_counter(name, table.columns[name])], "of row numbers")
+    finder.find_long()
+    finder.find_id()
+    finder.find_quality()
+    roles = finder.roles
+    roles.others = list(finder.free)
+    for option in ("time", "label", "tag", "value", "id"):
+        if chosen := getattr(roles, option) or (
+            choices.preferred(option) in (NONE, [NONE]) and choices.hints.get(option)
+        ):
+            choices.made[option] = chosen
+    return roles
+
+
+def _unwanted(table: Table, choices: Choices) -> list[str]:
+    names = split_names(choices.preferred("drop") or [], table.find)
+    return [found for name in names if (found := table.find(name))]
+
+
+def _is_counter(name: str, cells: pl.Series) -> bool:
+    if not (words.names_counter(name) or name == "column 1") or cells.dtype == pl.Datetime:
+        return False
+    numbers = numbers_in(cells.head(5000))
+    if len(numbers) < 3 or (numbers % 1).any():
+        return False
+    steps = np.diff(numbers)
+    if is_unnamed(name):
+        return bool((steps == 1).mean() > 0.9 or (name != "column 1" and (steps != 0).all()))
+    return bool(max((steps == 1).mean(), (steps == -1).mean()) > 0.8)
+
+
+class _Finder:
+    """Takes columns out of `free` as their roles become clear."""
+
+    def __init__(self, table: Table, choices: Choices) -> None:
+        self.table, self.choices, self.roles = table, choices, Roles()
+        self.free = dict(table.columns)
+        self.asked = {option: self._asked(option) for option in ("label", "tag", "value", "id")}
+        for name in self.asked.values():
+            self.free.pop(name or "", None)
+
+    def _asked(self, option: str) -> str | None:
+        """The column that the user names for a role, NONE, or None to find it."""
+        name = self.choices.preferred(option)
+        if name is None or name == NONE:
+            return name
+        return self.table.require(name, option) if option in self.choices.given else self.table.find(name)
+
+    def take(self, name: str | None) -> str | None:
+        self.free.pop(name or "", None)
+        return None if name == NONE else name
+
+    def set_aside(self, names: list[str], why: str) -> None:
+        for name in names:
+            self.take(name)
+        self.choices.dropped(names, why)
+
+    def named(self, fits: Callable[[str], bool]) -> list[str]:
+        return [name for name in self.free if fits(name)]
+
+    def find_time(self) -> None:
+        self.roles.time = find_time(Table(self.free), self.choices) if self.free else []
+        for name in self.roles.time:
+            self.take(name)
+        elapsed = [name for name, cells in self.free.items() if holds_elapsed_time(name, cells)]
+        self.roles.elapsed = next(iter(elapsed), None)
+        times = [name for name, cells in self.free.items() if holds_dates(name, cells) or holds_clock(cells)]
+        self.set_aside(list(dict.fromkeys(elapsed + times)), "of other times" if self.roles.time else "of times")
+
+    def find_label(self) -> None:
+        found = [] if self.asked["label"] == NONE else label_columns(Table(self.free))
+        self.roles.label = self.take(self.asked["label"] or next(iter(found), None))
+        verdicts = [name for name in self.free if name in found or words.names_changepoint(name)]
+        self.set_aside(verdicts, "of further labels")
+
+    def find_long(self) -> None:
+        tag, value = self.asked["tag"], self.asked["value"]
+        if NONE in (tag, value):
+            return
+        if not (self.roles.time or self.roles.elapsed):
+            if {"tag", "value"} & set(self.choices.given):
+                raise TsadError("A long table needs a time column to line up its tags. Name it as time.")
+            return
+        numeric = [name for name in self.named(lambda name: not words.names_quality(name)) if self._has_numbers(name)]
+        tags = self.named(lambda name: words.names_tag(name) and (name not in numeric or self._groups_rows(name)))
+        numeric = [name for name in numeric if name not in tags[:1]]
+        value = value or next(iter(self.named(words.names_value) or (numeric if len(numeric) == 1 else [])), None)
+        if value and not tag:
+            tags = tags or [name for name in self.free if name not in numeric and not words.names_machine(name)]
+            tags = [name for name in tags if name != value and (words.names_tag(name) or self._separates(name))]
+            tag = max(
+                tags, key=lambda name: (words.bare(name) not in ("name", "key"), name not in numeric), default=None
+            )
+        if tag and value and tag != value:
+            self.roles.tag, self.roles.value = self.take(tag), self.take(value)
+        elif {"tag", "value"} & set(self.choices.given):
+            raise TsadError("A long table needs both: set tag to the column of names, and value to that of readings.")
+        else:  # a hint that doesn't fit gives its column back
+            self.free |= {name: self.table.columns[name] for name in (self.asked["tag"], self.asked["value"]) if name}
+
+    def find_id(self) -> None:
+        self.roles.id = self.take(self.asked["id"] or self._likely_id())
+        if not self.roles.id and (self.choices.given.get("machine") or self.choices.given.get("runs")):
+            raise TsadError("No column was found that names machines or runs. Set id to that column.")
+
+    def find_quality(self) -> None:
+        for name in self.named(words.names_quality):
+            owners = [other for other in self.free if other != name and name.startswith(other)]
+            owner = self.roles.value or max(owners, key=len, default=None)
+            if owner and bad_quality(name, self.free[name]) is not None:
+                self.roles.quality[owner] = name
+                self.take(name)
+
+    def _has_numbers(self, name: str) -> bool:
+        cells = self.free[name]
+        return cells.count() > 0 and (not is_text(cells) or any(map(parse_number, sample(cells))))
+
+    def _likely_id(self) -> str | None:
+        names = sorted(self.free, key=lambda name: (not words.names_machine(name), not is_text(self.free[name])))
+        if self.roles.tag:
+            names = [name for name in names if not (words.names_unit(name) and is_text(self.free[name]))]
+        elif named := next((name for name in names if self._names_machines(name)), None):
+            return named
+        repeats = self._repeats()
+        if repeats * 10 < len(self.table):
+            return None if self.roles.tag else next((name for name in names if self._takes_turns(name)), None)
+        most = 2 * len(self.table) / max(1, len(self.table) - repeats) + 1
+        few = (name for name in names if is_text(self.free[name]) or self._groups_rows(name, most))
+        return next((name for name in few if self._repeats(name) * 10 <= repeats), None)
+
+    def _names_machines(self, name: str) -> bool:
+        """A column called "pump" may also hold the pump's state or speed; an ID never comes back once it has ended."""
+        cells = self.free[name]
+        if not words.names_machine(name) or not cells.count():
+            return False
+        if is_text(cells):
+            if any(state_number(word) <= 1 or words.is_unit(word) > (len(word) == 1) for word in distinct(cells)[:20]):
+                return False
+        elif not self._groups_rows(name):
+            return False
+        cells = cells.drop_nulls()
+        if re.search("(id|name|serial|asset|host|no|nr|number)$", words.bare(name)):
+            return cells.n_unique() * 2 <= len(cells) + 1
+        if not is_text(cells) and (cells.n_unique() == 1 or set(cells.unique()) <= {0, 1}):
+            return False
+        return cells.rle().len() == cells.n_unique() <= (len(cells) + 1) / 2
+
+    def _groups_rows(self, name: str, most: float = 0) -> bool:
+        """Whether a column holds whole numbers that recur."""
+        numbers = numbers_in(self.free[name])
+        if not len(numbers) or (numbers % 1).any():
+            return False
+        return len(np.unique(numbers)) <= (most if most and not words.names_machine(name) else (len(numbers) + 1) / 2)
+
+    def _takes_turns(self, name: str) -> bool:
+        """A few names in strict rotation, as where machines report one after another."""
+        cells = self.free[name]
+        if not is_text(cells) or len(cells) < 10 or self._has_numbers(name):
+            return False
+        cells = cells.head(2000)
+        names = distinct(cells)
+        if not 1 < len(names) <= len(cells) / 5 or any(state_number(word) <= 1 for word in names):
+            return False
+        return cells.rle().len() > 0.9 * len(cells)
+
+    def _separates(self, name: str) -> bool:
+        repeats = self._repeats()
+        return self._repeats(name) * 10 <= repeats if repeats * 10 >= len(self.table) else self._takes_turns(name)
+
+    def _repeats(self, *also: str) -> int:
+        """How many rows have the time and tag of an earlier row, and the same in these further columns."""
+        time = self.roles.time or [name for name in [self.roles.elapsed] if name]
+        if not time:
+            return 0
+        names = dict.fromkeys(name for name in (*time, self.roles.tag, *also) if name)
+        keys = pl.DataFrame({str(n): self.table.columns[name] for n, name in enumerate(names)}).drop_nulls("0")
+        return len(keys) - keys.n_unique()

@@ -1,0 +1,134 @@
+"""From a path to tables. Formats are told by their first bytes, never by the file's name."""
+
+import gzip
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, cast
+
+import numpy as np
+import polars as pl
+
+from tsad_core.errors import TsadError
+from tsad_core.ingest.delimited import text_tables
+from tsad_core.ingest.limits import check_limit, check_shape, decoding
+from tsad_core.ingest.options import Choices
+from tsad_core.ingest.table import Table, stacked, tidied, unique_names
+from tsad_core.ingest.workbook import check_sheet_sizes, is_workbook, sheet_table
+
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+_GZIP, _ZIP, _XLS, _PARQUET, _NPY = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x93NUMPY"
+_CLUTTER = re.compile(r"(?i)(^|/)(__MACOSX/|\.|readme|licen[cs]e)|(/|\.(md|pdf|png|jpe?g|html?|json|xml|docx?))$")
+
+
+def files_in(path: str | Path, limited: bool = True) -> list[Opener]:
+    """A way to open the file, or each file in it if it is an archive."""
+    if not isinstance(path, str | Path):
+        raise TsadError(f"Give the path of a file, or a list of paths, not a {type(path).__name__}.")
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            start = file.read(8)
+        check_limit("bytes", path.stat().st_size * limited)
+    except (OSError, ValueError) as error:
+        raise TsadError(f"Can't open {path}: {getattr(error, 'strerror', error)}. Check the path.") from error
+    if start.startswith(_GZIP):
+        return [cast(Opener, partial(gzip.open, path))]
+    members = _members(path, limited) if start.startswith(_ZIP) else []
+    return members or [partial(path.open, "rb")]
+
+
+def _members(path: Path, limited: bool) -> list[Opener]:
+    with decoding("a zip archive"), zipfile.ZipFile(path) as archive:
+        check_limit("files in an archive", len(archive.infolist()))
+        check_limit("unpacked bytes", sum(member.file_size for member in archive.infolist()) * limited)
+        if is_workbook(archive):
+            return []
+        names = [name for name in archive.namelist() if not _CLUTTER.search(name)]
+    if not names:
+        raise TsadError("The zip archive holds no table. Put delimited text, Excel, Parquet or .npy files in it.")
+    names.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))  # part 2 before part 10
+    return [partial(_open_member, path, name) for name in names]
+
+
+@contextmanager
+def _open_member(path: Path, name: str) -> Iterator[IO[bytes]]:
+    with zipfile.ZipFile(path) as archive, archive.open(name) as member:
+        yield member
+
+
+def tables_of(opener: Opener, choices: Choices, limited: bool = True) -> Iterator[Table]:
+    """The file's rows, block by block."""
+    with decoding("a table"), opener() as stream:
+        start = stream.read(8)
+        stream.seek(0)
+        if start.startswith(_PARQUET):
+            yield from _parquet_tables(stream, limited)
+        elif start.startswith(_NPY):
+            yield _array_table(stream)
+        elif start.startswith((_ZIP, _XLS)):
+            yield _workbook_table(stream, start, choices)
+        else:
+            yield from text_tables(stream, choices, limited)
+
+
+def whole_table(opener: Opener, choices: Choices) -> Table:
+    blocks, rows = [], 0
+    for block in tables_of(opener, choices):
+        rows += len(block)
+        check_shape(rows, len(block.columns))
+        blocks.append(block)
+    return stacked(blocks)
+
+
+def _workbook_table(stream: IO[bytes], start: bytes, choices: Choices) -> Table:
+    if start.startswith(_ZIP):
+        with zipfile.ZipFile(stream) as archive:
+            if not is_workbook(archive):
+                raise TsadError("The archive holds another archive. Unpack it, and give the files inside.")
+            check_limit("unpacked bytes", sum(member.file_size for member in archive.infolist()))
+            check_sheet_sizes(archive)
+        stream.seek(0)
+    return sheet_table(stream.read(), choices)
+
+
+def _parquet_tables(stream: IO[bytes], limited: bool) -> Iterator[Table]:
+    from pyarrow import parquet
+
+    with decoding("Parquet"):
+        file = parquet.ParquetFile(stream, pre_buffer=False)
+        names = unique_names(file.schema_arrow.names)
+        check_shape(file.metadata.num_rows * limited, len(names))
+        if not file.metadata.num_rows:
+            yield Table({name: pl.Series(dtype=pl.Float64) for name in names})
+        for batch in file.iter_batches(max(1000, 2**22 // max(1, len(names)))):
+            batch.validate(full=True)
+            yield Table({name: tidied(pl.Series(cells)) for name, cells in zip(names, batch.columns, strict=True)})
+
+
+def _array_table(stream: IO[bytes]) -> Table:
+    form = np.lib.format
+    with decoding("a NumPy array"):
+        old = form.read_magic(stream) == (1, 0)
+        shape, _, kind = (form.read_array_header_1_0 if old else form.read_array_header_2_0)(stream)
+        if len(shape) not in (1, 2) or (kind.names and len(shape) == 2) or not (kind.names or kind.kind in "biuf"):
+            raise TsadError(
+                f"The array has shape {shape} and type {kind}. Save numbers, with a row for each time and a column "
+                "for each sensor. Pickled objects are never loaded."
+            )
+        check_shape(shape[0], shape[1] if len(shape) == 2 else len(kind.names or "1"))
+        check_limit("unpacked bytes", int(np.prod(shape)) * kind.itemsize)
+        stream.seek(0)
+        array = form.read_array(stream, allow_pickle=False)
+        if kind.names:
+            columns = [_field(array[name]) for name in kind.names]
+        else:
+            columns = [_field(column) for column in np.atleast_2d(array.T)]
+    return Table(dict(zip(unique_names(kind.names or [""] * len(columns)), columns, strict=True)))
+
+
+def _field(values: np.ndarray) -> pl.Series:
+    return tidied(pl.Series(values.astype({"M": "datetime64[us]", "S": str, "U": str}.get(values.dtype.kind, float))))

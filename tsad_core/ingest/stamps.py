@@ -1,0 +1,164 @@
+"""Times from text, from numbers, or from several columns. They have a zone only if the file gives one."""
+
+import re
+from datetime import timedelta, timezone
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from tsad_core.errors import TsadError
+from tsad_core.ingest import words
+from tsad_core.ingest.dates import YEARS, parse_dates
+from tsad_core.ingest.options import Choices
+from tsad_core.ingest.table import as_text, is_text
+
+# These patterns run in both `re` and polars.
+_MONTH = "[a-zäéû]{3,9}"
+_DATE = (
+    "[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{4}年[0-9]{1,2}月[0-9]{1,2}日|(?:19|20)[0-9]{6}|[0-9]{4}-[01][0-9]$"
+    f"|[0-9]{{1,4}}(?:st|nd|rd|th)?[-/. ]{{0,2}}{_MONTH}[-/., ]{{0,2}}[0-9]{{2,4}}"
+    f"|{_MONTH}[-/. ]{{1,2}}[0-9]{{1,2}}(?:st|nd|rd|th)?[-/, ]{{1,2}}[0-9]{{2,4}}"
+)
+_CLOCK = (
+    "(?P<hour>[0-9]{1,2})(?:[:.h]?(?P<minute>[0-9]{2})(?:[:.]?(?P<second>[0-9]{2})(?:[.,:](?P<fraction>[0-9]+))?)?)?"
+    "[ \u202f\xa0]?(?:(?P<half>[ap])[.]? ?m[.]?)?"
+)
+_ZONE = " ?(?P<zone>z|[a-z]{3,4})? ?(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?"
+_STAMP = f"(?i)^'?(?:[a-z]{{2,9}},? )??(?P<date>{_DATE})(?:(?:[t_:-]|,? *(?:[-@] )?){_CLOCK}{_ZONE})?$"
+_IS_STAMP = re.compile(_STAMP)
+_IS_CLOCK = re.compile(rf"(?i)(?=\d\d?:\d\d|\d\d? ?[ap]m){_CLOCK}{_ZONE}")
+_IS_ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?")
+_UTC = ["z", "utc", "gmt"]
+_MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3, "excel": 86_400e6}
+_EXCEL_1970 = 25_569
+
+
+def is_stamp(text: str) -> bool:
+    """Whether this looks like a date, with or without a time. Bare digits are left to `number_format`."""
+    match = _IS_STAMP.match(text)
+    if not match or re.fullmatch(r"\d*[.,]?\d*|\d+-\d{1,2}-\d|\d\.\d+\.\d\d?", text):
+        return False
+    return not re.search("[a-z]{3}", match["date"], re.IGNORECASE) or _names_month(match["date"])
+
+
+def _names_month(date: str) -> bool:
+    return not np.isnat(parse_dates(pl.Series([date]), np.zeros(1, "timedelta64[us]"), Choices({}))[0])
+
+
+def is_clock(text: str) -> bool:
+    return _IS_CLOCK.fullmatch(text) is not None
+
+
+def number_format(numbers: np.ndarray, name: str) -> str | None:
+    """How a column of numbers that is named like a time counts it, if it counts dates at all."""
+    numbers = numbers[np.isfinite(numbers)]
+    if not len(numbers):
+        return None
+    if all(re.fullmatch(r"(19|20)\d\d(0\d|1[012])[0-3]\d([0-2]\d([0-5]\d){0,2})?\.0", str(n)) for n in numbers[:200]):
+        return "digits"
+    middle = float(np.median(numbers))
+    for unit in ("s", "ms", "us", "ns"):
+        if 5e14 < middle * _MICROSECONDS[unit] < 4e15:  # 1985 to 2096
+            return unit
+    step = np.median(np.abs(np.diff(numbers))) if len(numbers) > 1 else 0
+    if numbers.min() > 30_000 and numbers.max() < 60_000 and (step < 1 or words.bare(name).startswith("dat")):
+        return "excel"
+    return None
+
+
+def parse_times(columns: dict[str, pl.Series], choices: Choices) -> pd.DatetimeIndex:
+    """One time for each row, or NaT, from a single column or from its parts, the largest first."""
+    name, cells = next(iter(columns.items()))
+    if len(columns) > 1:
+        cells = _joined(list(columns.values()))
+    form = choices.preferred("date_format")
+    if cells.dtype == pl.Datetime:
+        cells = cells.set(~cells.dt.year().is_between(YEARS.start, YEARS.stop).fill_null(False), None)
+        return pd.DatetimeIndex(cells.to_pandas())
+    if form and "%" in form:
+        times = _by_format(as_text(cells), form)
+        if "date_format" in choices.given or times.notna().mean() > 0.5:
+            choices.made["date_format"] = form
+            return times
+    if is_text(cells) and not any(is_stamp(cell) for cell in cells.drop_nulls().head(5)):
+        numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        cells = numbers if numbers.count() * 2 > cells.count() else cells
+    if not is_text(cells):
+        unit = choices.given.get("date_format") or number_format(cells.to_numpy(), name) or form
+        if unit in _MICROSECONDS:
+            choices.made["date_format"] = unit
+            return _from_numbers(cells.to_numpy(), unit, zero_is_time="date_format" in choices.given)
+    return _from_text(as_text(cells), choices)
+
+
+def _joined(parts: list[pl.Series]) -> pl.Series:
+    texts = [as_text(part) for part in parts]
+    if len(parts) == 2:
+        day = texts[0].str.replace("[ T]00:00(:00[.0]*)?$", "")
+        return (day + " " + texts[1].fill_null("")).str.strip_chars()
+    whole = texts[0]
+    for mark, part in zip("-- ::", texts[1:], strict=False):
+        whole = whole + mark + part.str.zfill(2)
+    return whole
+
+
+def _by_format(cells: pl.Series, form: str) -> pd.DatetimeIndex:
+    try:
+        times = pd.to_datetime(cells.to_pandas(), format=form, errors="coerce", utc="%z" in form)
+    except (ValueError, re.error) as error:
+        raise TsadError(f"The date_format '{form}' is not a strftime format such as %d.%m.%Y %H:%M.") from error
+    return pd.DatetimeIndex(times).as_unit("us")
+
+
+def _from_numbers(numbers: np.ndarray, unit: str, zero_is_time: bool) -> pd.DatetimeIndex:
+    with np.errstate(over="ignore"):
+        micro = (numbers - _EXCEL_1970 * (unit == "excel")) * _MICROSECONDS[unit]
+    stray = (numbers <= 0) & (not zero_is_time or np.nanmedian(np.append(micro, 0)) > 5e14)
+    micro = np.where((np.abs(micro) < 7e15) & ~stray, micro, np.nan)
+    if unit != "excel":
+        return pd.DatetimeIndex(np.round(micro).astype("datetime64[us]"), tz="UTC")
+    steps = np.abs(np.diff(micro))
+    grain = 1e3 if ((steps > 0) & (steps < 0.9e6)).any() else 1e6  # a fraction of a day is never exact
+    return pd.DatetimeIndex((np.round(micro / grain) * grain).astype("datetime64[us]"))
+
+
+def _from_text(cells: pl.Series, choices: Choices) -> pd.DatetimeIndex:
+    if len(cells) and (iso := _IS_ISO.fullmatch(cells[0] or "")):
+        times = cells.str.to_datetime(f"%Y-%m-%d{iso[1]}%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
+        years = times.to_numpy().astype("datetime64[Y]").astype(np.int64)
+        if not times.has_nulls() and int(years.min()) + 1970 in YEARS and int(years.max()) + 1970 in YEARS:
+            return pd.DatetimeIndex(times.to_numpy())
+    parts = cells.str.extract_groups(_STAMP).struct.unnest()
+    wall = pd.DatetimeIndex(parse_dates(parts["date"], _time_of_day(parts), choices))
+    return _with_offsets(wall, parts, cells)
+
+
+def _time_of_day(parts: pl.DataFrame) -> np.ndarray:
+    hour, minute, second = (pl.col(name).cast(pl.Int64).fill_null(0) for name in ("hour", "minute", "second"))
+    half = pl.col("half").str.to_lowercase()
+    hour = pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+    micro = pl.col("fraction").str.slice(0, 6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
+    total = pl.when(hour <= 24, minute < 60, second <= 60).then(((hour * 60 + minute) * 60 + second) * 10**6 + micro)
+    return parts.select(total.cast(pl.Duration("us"))).to_series().to_numpy()
+
+
+def _with_offsets(wall: pd.DatetimeIndex, parts: pl.DataFrame, cells: pl.Series) -> pd.DatetimeIndex:
+    """Keep a single offset, and bring several to UTC. Names such as CST mean different things in different lands."""
+    if not parts["sign"].count() and not parts["zone"].count():
+        return wall
+    size = pl.col("hours").cast(pl.Int64) * 60 + pl.col("minutes").cast(pl.Int64).fill_null(0)
+    offset = pl.when(size < 24 * 60).then(size * (1 - 2 * (pl.col("sign") == "-").cast(pl.Int64)))
+    in_utc = pl.when(pl.col("zone").str.to_lowercase().is_in(_UTC)).then(0)
+    minutes = parts.select(offset.fill_null(in_utc).cast(pl.Float64)).to_series().to_numpy()
+    dated = wall.notna()
+    found, lacking = np.unique(minutes[dated & ~np.isnan(minutes)]), dated & np.isnan(minutes)
+    if not len(found) or (lacking.any() and not parts["sign"].count()):
+        return wall
+    if lacking.any():
+        raise TsadError(
+            f"Some times have an offset from UTC, but '{cells[int(lacking.argmax())]}' has none. "
+            "Export all of them in one way."
+        )
+    instants = (wall - (minutes * 60e6).astype("timedelta64[us]")).tz_localize("UTC")
+    return instants.tz_convert(timezone(timedelta(minutes=found[0]))) if len(found) == 1 else instants

@@ -1,0 +1,142 @@
+"""Which columns tell the time."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from tsad_core.ingest import words
+from tsad_core.ingest.options import NONE, Choices, Question
+from tsad_core.ingest.stamps import is_clock, is_stamp, number_format
+from tsad_core.ingest.table import Table, as_text, end_to_end, is_text, is_unnamed, sample
+
+_PARTS = ("year|yyyy|jahr", "month|mo|monat", "day|dd|tag", "hour|hh|stunde", "minute|min", "second|sec")
+
+
+def holds_dates(name: str, cells: pl.Series) -> bool:
+    if cells.dtype == pl.Datetime:
+        return cells.count() > 0
+    if is_text(cells) and _mostly(list(map(is_stamp, sample(cells)))):
+        return True
+    if not (words.names_time(name) or is_unnamed(name)):
+        return False
+    numbers = numbers_in(cells.head(1000))
+    form = number_format(numbers, name)
+    if is_unnamed(name):  # only the values can speak, so they must leave no doubt
+        return name == "column 1" and form is not None and form != "excel" and _ticks(numbers)
+    return form is not None and (len(words.bare(name)) > 2 or form != "excel")
+
+
+def holds_clock(cells: pl.Series) -> bool:
+    return is_text(cells) and _mostly(list(map(is_clock, sample(cells))))
+
+
+def holds_elapsed_time(name: str, cells: pl.Series) -> bool:
+    """Seconds since a start, say. "T" may also be a temperature, so a short name needs even steps."""
+    if not words.names_time(name) or cells.dtype == pl.Datetime:
+        return False
+    numbers = numbers_in(cells.head(1000))
+    if len(words.bare(name)) <= 2:
+        return _ticks(numbers)
+    steps = np.diff(numbers)
+    return len(numbers) > 0 and max((steps >= 0).sum(), (steps <= 0).sum()) >= 0.8 * len(steps)
+
+
+def numbers_in(cells: pl.Series) -> np.ndarray:
+    if is_text(cells):
+        cells = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    numbers = cells.to_numpy()
+    return numbers[np.isfinite(numbers)]
+
+
+def _mostly(flags: list[bool]) -> bool:
+    return sum(flags) * 2 > len(flags)
+
+
+def _ticks(numbers: np.ndarray) -> bool:
+    steps = np.diff(numbers)
+    if len(steps) < 3 or not (usual := np.median(steps)):
+        return False
+    return bool(np.isclose(steps, usual, rtol=0.01, atol=0).mean() > 0.8)
+
+
+def is_date_only(cells: pl.Series) -> bool:
+    return not any(re.search(r"[ T]\d\d?(:|$)(?!00)|[ T](?!00)\d\d?:|^\d{9}", cell) for cell in as_text(sample(cells)))
+
+
+def find_time(table: Table, choices: Choices) -> list[str]:
+    """The time column, or its parts from the largest down. Empty if the table has no time."""
+    if choices.preferred("time") == [NONE]:
+        return []
+    if given := choices.given.get("time"):
+        return table.require_all(given, "time")
+    hinted = [found for name in choices.hints.get("time", ()) if (found := table.find(name))]
+    if hinted and len(hinted) == len(choices.hints["time"]) and _fits_hint(hinted[0], table, choices):
+        return hinted
+    dated = [name for name, cells in table.columns.items() if holds_dates(name, cells) and _filled(name, table)]
+    if not dated:
+        return _calendar_parts(table) or _by_name_alone(table, choices)
+    variety = {name: sample(table.columns[name], 2000).n_unique() for name in dated}
+    best = max(dated, key=lambda name: (variety[name] * 2 > max(variety.values()), words.names_time(name)))
+    if is_date_only(table.columns[best]):
+        clocks = [name for name, cells in table.columns.items() if holds_clock(cells) or words.names_hour(name)]
+        return [best, *sorted(clocks, key=lambda name: not words.names_time(name))[:1]]
+    return [best]
+
+
+def _fits_hint(name: str, table: Table, choices: Choices) -> bool:
+    return "date_format" in choices.hints or holds_dates(name, table.columns[name])
+
+
+def _filled(name: str, table: Table) -> bool:
+    """A date here and there, such as that of the last service, is not the rows' time."""
+    return words.names_time(name) or name == next(iter(table.columns)) or table.columns[name].count() * 2 > len(table)
+
+
+def _calendar_parts(table: Table) -> list[str]:
+    found = []
+    for pattern in _PARTS:
+        if not (name := next((name for name in table.columns if re.fullmatch(pattern, words.bare(name))), None)):
+            break
+        found.append(name)
+    return found if len(found) >= 3 else []
+
+
+def _by_name_alone(table: Table, choices: Choices) -> list[str]:
+    named = [name for name in table.columns if words.names_time(name) and len(words.bare(name)) > 2]
+    if "date_format" in choices.given:
+        return (named or list(table.columns))[:1]
+    for name in named:
+        cells = table.columns[name]
+        if is_text(cells) and len(numbers_in(cells)) * 2 < cells.count() and not holds_clock(cells):
+            raise unreadable_times(name, f"holds text such as '{cells.drop_nulls()[0][:40]}', which is no known time")
+    return []
+
+
+def unreadable_times(name: str, fault: str) -> Question:
+    return Question(
+        f"Column '{name}' {fault}. Set date_format (such as %d.%m.%Y %H:%M), name other columns as time, or set time "
+        "to none to take the rows as evenly spaced.",
+        "time",
+        {"Ignore the times": {"time": [NONE]}},
+    )
+
+
+def unpaired(table: Table) -> Table | None:
+    """Where each sensor has a time column of its own, the same readings as a long table."""
+    names = list(table.columns)
+    clocks, sensors = names[::2], names[1::2]
+    if len(sensors) < 2 or not all(holds_dates(name, table.columns[name]) for name in clocks[: len(sensors)]):
+        return None
+    if any(holds_dates(name, table.columns[name]) or holds_clock(table.columns[name]) for name in sensors):
+        return None
+    if any(table.columns[name].count() for name in clocks[len(sensors) :]):
+        return None
+    columns = {
+        "time": end_to_end([table.columns[name] for name in clocks[: len(sensors)]]),
+        "tag": pl.Series(sensors).gather(np.repeat(np.arange(len(sensors)), len(table))),
+        "value": end_to_end([table.columns[name] for name in sensors]),
+    }
+    long = Table(columns, table.units, table.descriptions)
+    long.keep(columns["time"].is_not_null().to_numpy())
+    return long
