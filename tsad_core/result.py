@@ -15,7 +15,10 @@ from tsad_core.prepare.notices import instrument_notices
 from tsad_core.prepare.preparation import Rows
 
 if TYPE_CHECKING:
+    from tsad_core.explain.explanation import Explanation
     from tsad_core.monitor import Monitor
+    from tsad_core.prepare.timeline import Span
+    from tsad_core.review import Review
 
 STATES = ("normal", "alarm", "off", "no data", "warming up")
 BAND_SIGMAS = 3
@@ -97,6 +100,12 @@ class Result:
         runs = {} if self.data.runs is None else {"run": self.data.runs.array}
         columns = {series.name: series.array for series in (self.score, self.alarm, self.state)}
         return pd.DataFrame(runs | columns, self.data.frame.index)
+
+    def explain(self, what: "int | Span", review: "Review | None" = None) -> "Explanation":
+        """An event by its number, or any range by its first and last time: `.sentence`, `.facts`, `.figure()`."""
+        from tsad_core.explain.explanation import explain
+
+        return explain(self, what, review)
 
     def view(self, compute: Callable[[np.ndarray], np.ndarray], positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A detector's per-row view, such as `embed`, at some rows: the positions that have one, and their values."""

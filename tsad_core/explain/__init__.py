@@ -1,1 +1,1 @@
-"""From events to explanations."""
+"""Why the score was high: facts in the sensors' own units, a sentence, look-alikes and drift."""

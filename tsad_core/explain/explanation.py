@@ -1,0 +1,114 @@
+"""All that can be said about one event, or about any range of rows."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from tsad_core.errors import TsadError
+from tsad_core.explain import sentence
+from tsad_core.explain.facts import SensorFacts, sensor_facts
+from tsad_core.explain.relations import Relation, broken_relations
+from tsad_core.explain.similar import Match, look_alikes, similar_events
+from tsad_core.prepare.timeline import Span, span_rows
+from tsad_core.result import Result
+from tsad_core.review import Review, Verdict
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation:
+    """Of the row positions from `start` to before `stop`. Each part is worked out when first asked for."""
+
+    result: Result
+    start: int
+    stop: int
+    event: int | None = None
+    review: Review = field(default_factory=Review)
+
+    @cached_property
+    def sensors(self) -> list[SensorFacts]:
+        """By falling blame."""
+        return sensor_facts(self.result, self.start, self.stop)
+
+    @property
+    def named(self) -> list[str]:
+        """The sensors that the sentence names, the most blamed first."""
+        return [one.name for one in [*self.sensors[:1], *sentence.companions(self.sensors)]]
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return sentence.sentences(self.result, self.start, self.stop, self.sensors, self.similar)
+
+    @property
+    def sentence(self) -> str:
+        return " ".join(self.sentences)
+
+    @property
+    def facts(self) -> pd.DataFrame:
+        """One row a sensor. `measured` and `expected` are those of `at`, where it was furthest out."""
+        index = self.result.data.frame.index
+
+        def row(one: SensorFacts) -> dict[str, Any]:
+            places = {"onset": one.first_sign, "at": one.furthest.row if one.furthest else None}
+            values = {name: getattr(one.furthest, name, None) for name in ("measured", "expected", "low", "high")}
+            when = {name: None if at is None else index[at] for name, at in places.items()}
+            return {
+                "blame": one.blame,
+                "direction": one.direction,
+                "move": one.move,
+                **when,
+                **values,
+                "unit": one.unit,
+            }
+
+        return pd.DataFrame(map(row, self.sensors), pd.Index([one.name for one in self.sensors], name="sensor"))
+
+    @cached_property
+    def relations(self) -> list[Relation] | None:
+        """None if the model has no graph."""
+        return broken_relations(self.result, self.start, self.stop, self.named)
+
+    @cached_property
+    def similar(self) -> list[Match]:
+        """Earlier events, the most similar first."""
+        return self._judged(similar_events(self.result, self.start, self.stop, self.sensors[0]) if self.sensors else [])
+
+    @cached_property
+    def look_alikes(self) -> list[Match]:
+        return self._judged(look_alikes(self.result, self.start, self.stop, self.named) if self.sensors else [])
+
+    @cached_property
+    def verdict(self) -> Verdict | None:
+        return self.review.on(self.result.data, [(self.start, self.stop)])[0]
+
+    def figure(self) -> "go.Figure":
+        """The named sensors against their expected values, with similar events laid over them."""
+        from tsad_core.figures.explanation import card_figure
+
+        return card_figure(self)
+
+    def _judged(self, matches: list[Match]) -> list[Match]:
+        verdicts = self.review.on(self.result.data, [(match.start, match.stop) for match in matches]) if matches else []
+        return [replace(match, verdict=verdict) for match, verdict in zip(matches, verdicts, strict=True)]
+
+    def __repr__(self) -> str:
+        return self.sentence
+
+
+def explain(result: Result, what: int | Span, review: Review | None = None) -> Explanation:
+    """`what` is an event's number, or a first and a last time (row numbers, where there is no time)."""
+    if isinstance(what, Integral):
+        if what not in result.events.index:
+            raise TsadError(f"There is no event {what}. The result has {len(result.events):,}, numbered from 1.")
+        first, last = result.events.loc[what, ["first_row", "last_row"]]
+        return Explanation(result, int(first), int(last) + 1, int(what), review or Review())
+    rows = np.flatnonzero(span_rows(result.data.frame.index, [what]))  # type: ignore[list-item]
+    if not len(rows):
+        raise TsadError(f"The data has no rows in the range {what!r}.")
+    return Explanation(result, int(rows[0]), int(rows[-1]) + 1, None, review or Review())

@@ -1,0 +1,127 @@
+"""What each sensor did over some rows, in its own units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsad_core.explain import deviation
+from tsad_core.explain.onset import Departure, departure, sudden_moves
+from tsad_core.prepare.timeline import describe_rows
+from tsad_core.result import Result
+
+MOST_SENSORS = 12
+_MOST_MOVERS = 4
+_ROWS_BEFORE = 300
+_MOST_MOVE_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One row's reading beside what it should have been: the model's value and band, or else the healthy range."""
+
+    row: int
+    measured: float
+    expected: float | None
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class SensorFacts:
+    name: str
+    description: str
+    unit: str
+    blame: float  # share, 0 to 1
+    direction: str | None  # "high", "low" or "noisy"; None if it kept to its band
+    onset: int | None  # the row at which it left its band
+    furthest: Reading | None
+    move: str | None  # "rose" or "fell", if the reading itself stepped as it had not done before
+    moved_at: int | None
+
+    @property
+    def first_sign(self) -> int | None:
+        return min((row for row in (self.onset, self.moved_at) if row is not None), default=None)
+
+
+def sensor_facts(result: Result, start: int, stop: int) -> list[SensorFacts]:
+    """The most blamed sensors, and a few more that moved suddenly, by falling blame. Empty if no row has a score."""
+    blame = deviation.blame(result, start, stop)
+    if np.isnan(result.scores.score[start:stop]).all():
+        return []
+    moved_at, signs = _moves(result, start, stop)
+    order = np.argsort(-blame, kind="stable")
+    others = order[MOST_SENSORS:]
+    facts = []
+    for at in [*order[:MOST_SENSORS], *others[signs[others] != 0][:_MOST_MOVERS]]:
+        name, (left, reading) = result.monitor.sensors[at], sensor_departure(result, at, start, stop)
+        facts.append(
+            SensorFacts(
+                name,
+                result.data.descriptions.get(name, ""),
+                judged_unit(result, at),
+                float(blame[at]),
+                left.direction if left else None,
+                left.onset if left else None,
+                reading,
+                {1: "rose", -1: "fell"}.get(signs[at]),
+                int(moved_at[at]) if signs[at] else None,
+            )
+        )
+    return facts
+
+
+def sensor_departure(result: Result, at: int, start: int, stop: int) -> tuple[Departure | None, Reading | None]:
+    """Judged by the model's band. A model may follow a sensor astray, so the healthy range has the last word."""
+    first, sensor = lead_in(result, start), np.array([at])
+    rows, monitor = slice(first, stop), result.monitor
+    left = departure(deviation.from_healthy(result, rows, sensor)[:, 0], start - first)
+    by_model = False
+    if deviation.has_expected(result):
+        recovery = monitor.detector.context + monitor.policy.delays(monitor.step)[1]
+        strayed = departure(deviation.from_expected(result, rows, sensor)[:, 0], start - first, recovery)
+        if strayed and not (left and {left.direction, strayed.direction} == {"high", "low"}):
+            left, by_model = strayed, True
+    if left is None:
+        return None, None
+    left = Departure(left.direction, first + left.onset, first + left.furthest)
+    return left, _reading(result, at, left.furthest, by_model)
+
+
+def lead_in(result: Result, start: int) -> int:
+    """The first of the rows that lead up to `start` without a break."""
+    return start - int(np.clip(result.rows.history[start], 0, _ROWS_BEFORE))
+
+
+def judged_unit(result: Result, at: int) -> str:
+    """A counter is judged by its rise in one step."""
+    monitor = result.monitor
+    unit = result.data.units.get(monitor.sensors[at], "")
+    return f"{unit} in {describe_rows(1, monitor.step)}".strip() if monitor.preparation.scaling.is_counter[at] else unit
+
+
+def _reading(result: Result, at: int, row: int, by_model: bool) -> Reading:
+    scaling, sensor = result.monitor.preparation.scaling, result.monitor.sensors[at]
+
+    def real(value: float) -> float:
+        return float(value) * float(scaling.scale[at]) + float(scaling.mean[at])
+
+    is_counter = scaling.is_counter[at]
+    measured = real(result.rows.values[row, at]) if is_counter else float(result.data.frame[sensor].iloc[row])
+    if by_model and result.scores.expected is not None and (bands := result.band) is not None:
+        expected, band = real(result.scores.expected[row, at]), float(bands.iloc[at])
+        return Reading(row, measured, expected, expected - band, expected + band)
+    low, high = deviation.healthy_range(result)[:, at]
+    ends = (real(low), real(high)) if is_counter else (float(scaling.low[at]), float(scaling.high[at]))
+    return Reading(row, measured, None, *ends)
+
+
+def _moves(result: Result, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+    """Only the first two thirds are searched: a step at the end is a sensor coming back."""
+    first, everyone = lead_in(result, start), np.arange(len(result.monitor.sensors))
+    last = min(stop - (stop - start) // 3, start + _MOST_MOVE_ROWS)
+    rows = slice(first, min(last + 2, len(result.data)))
+    values = deviation.judged(result, rows, everyone)
+    values[~result.follows[rows]] = np.nan
+    calm = start - first - min(result.monitor.detector.context, 5)  # smoothing makes the score late
+    moved_at, signs = sudden_moves(values, calm)
+    return first + moved_at, signs

@@ -1,0 +1,120 @@
+"""The facts in an operator's words. Every clause rests on a number in the facts, and none speaks of causes."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from tsad_core.explain.facts import Reading, SensorFacts
+from tsad_core.explain.similar import Match
+from tsad_core.prepare.timeline import describe_rows
+from tsad_core.result import Result
+from tsad_core.review import VERDICTS
+
+NAMED_SHARE = 0.2  # of the leading sensor's blame
+_MOST_OTHERS = 2
+_WENT = {"high": "read high", "low": "read low", "noisy": "swung both ways"}
+
+
+def sentences(result: Result, start: int, stop: int, facts: list[SensorFacts], similar: list[Match]) -> list[str]:
+    """What the leading sensor did, what moved before and after it, and what this resembles."""
+    if not facts:
+        states = " or ".join(result.state.iloc[start:stop].unique())
+        return [f"These rows have no score ({states}), so there is nothing to explain."]
+    said = [_lead(result, start, facts[0])]
+    said += [_other(result, other, facts[0]) for other in companions(facts)]
+    return said + [_resemblance(result, match) for match in similar[:1]]
+
+
+def companions(facts: list[SensorFacts]) -> list[SensorFacts]:
+    """The other sensors worth a mention, in order of onset."""
+    telling = [one for one in facts[1:] if one.move or (one.direction and one.blame > NAMED_SHARE * facts[0].blame)]
+    return sorted(telling[:_MOST_OTHERS], key=lambda one: (one.moved_at if one.move else one.onset) or 0)
+
+
+def amounts(values: list[float], unit: str, apart: float) -> list[str]:
+    """Values with their unit, to as many decimals as show a difference of `apart` and no more."""
+    decimals = 1 - math.floor(math.log10(apart)) if 0 < apart < math.inf else 2
+    if decimals > 5 or max(map(abs, values)) >= 1e12:
+        digits = min(15, max(2, decimals + math.ceil(math.log10(max(map(abs, values)) or 1))))
+        return [f"{value:.{digits}g} {unit}".strip() for value in values]
+    decimals = max(decimals, 0)
+    return [f"{round(value, decimals) + 0.0:,.{decimals}f} {unit}".strip() for value in values]
+
+
+def compared(reading: Reading, unit: str) -> tuple[str, str]:
+    """The reading, and the expected value or the healthy range, as text."""
+    if reading.expected is not None:
+        apart = abs(reading.measured - reading.expected)
+        measured, expected = amounts([reading.measured, reading.expected], unit, apart)
+        return measured, expected
+    apart = max(reading.low - reading.measured, reading.measured - reading.high)
+    measured, low, high = amounts([reading.measured, reading.low, reading.high], unit, apart)
+    return measured, high if low == high else f"{low.removesuffix(unit).strip()} to {high}"
+
+
+def between(result: Result, first: int, second: int) -> str:
+    """The time from one row to another."""
+    if not result.data.has_time:
+        return describe_rows(abs(second - first), None)
+    index = result.data.frame.index
+    return describe_rows(1, abs((index[second] - index[first]).value))
+
+
+def _lead(result: Result, start: int, leader: SensorFacts) -> str:
+    name, index = _named(leader), result.data.frame.index
+    if leader.direction and leader.furthest and leader.onset is not None:
+        onset, reading = index[leader.onset], leader.furthest
+        measured, usual = compared(reading, leader.unit)
+        against = f"healthy readings were {usual}" if reading.expected is None else f"{usual} was expected"
+        at = "" if reading.row == leader.onset else f" at {_when(index[reading.row], onset)}"
+        return f"From {_when(onset)}, {name} {_WENT[leader.direction]}: {measured}{at}, where {against}."
+    if leader.move and leader.moved_at is not None:
+        return f"At {_when(index[leader.moved_at])}, {name} {leader.move} sharply."
+    if result.scores.contributions is None:
+        return f"From {_when(index[start])}, {name} is furthest from its usual level, but did not stray far."
+    return f"From {_when(index[start])}, {name} adds most to the score, but did not stray far."
+
+
+def _other(result: Result, other: SensorFacts, leader: SensorFacts) -> str:
+    """Only a reading that itself stepped "rose": one may be high merely because its expected value fell."""
+    row, since = other.moved_at if other.move else other.onset, leader.onset if leader.direction else leader.moved_at
+    assert row is not None
+    did = other.move or _WENT[str(other.direction)]
+    if not other.move and other.furthest and other.furthest.expected is not None and other.direction != "noisy":
+        did = f"went {'above' if other.direction == 'high' else 'below'} its expected value"
+    if since is None:
+        when = f"at {_when(result.data.frame.index[row])}"
+    elif row == since:
+        when = "at the same time"
+    else:
+        when = f"{between(result, row, since)} {'later' if row > since else 'earlier'}"
+    return f"{_named(other)} {did} {when}."
+
+
+def _resemblance(result: Result, match: Match) -> str:
+    place, verdict = result.data.frame.index[match.start], match.verdict
+    said = f"It resembles event {match.event} " + (
+        f"of {_day(place)}" if result.data.has_time else f"at {_when(place)}"
+    )
+    if verdict is None:
+        return f"{said}."
+    note = " ".join(verdict.note.split())
+    quoted = f": “{note if len(note) <= 80 else note[:79] + '…'}”" if note else ""
+    return f"{said}, which was {VERDICTS[verdict.verdict].phrase}{quoted}."
+
+
+def _named(sensor: SensorFacts) -> str:
+    return f"{sensor.description} ({sensor.name})" if sensor.description else sensor.name
+
+
+def _when(place: Any, since: Any = None) -> str:
+    """The day is left out where it is that of `since`."""
+    if not isinstance(place, pd.Timestamp):
+        return f"row {place}"
+    time = f"{place:%H:%M:%S}" if place.second else f"{place:%H:%M}"
+    return time if since is not None and since.date() == place.date() else f"{time} on {_day(place)}"
+
+
+def _day(time: pd.Timestamp) -> str:
+    return f"{time.day} {time.month_name()}"
