@@ -4,12 +4,15 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from tsad_app.commands import dashboard, models, score, train
+from tsad_app.commands import dashboard, evaluate, fleet, models, score, train, watch
 from tsad_core import TsadError
 
 COMMANDS = {
     "train": train,
     "score": score,
+    "watch": watch,
+    "evaluate": evaluate,
+    "fleet": fleet,
     "models": models,
 }
 

@@ -27,6 +27,8 @@ from tsad_core.scoring import Scorer
 if TYPE_CHECKING:
     import networkx as nx
 
+    from tsad_core.live.stream import Stream
+
 
 @dataclass(frozen=True)
 class Provenance:
@@ -85,6 +87,12 @@ class Monitor:
         if np.isnan(scores.score).all() and not rows.off.any():
             raise TsadError(self._why_unscored(rows.history, rows.no_data))
         return Result(self, data, rows, scores)
+
+    def stream(self, *, learn: bool = False, resume: str | Path | None = None) -> "Stream":
+        """Score rows as they come, with `push(rows)`. `resume` is a file that `Stream.save` wrote."""
+        from tsad_core.live.stream import Stream
+
+        return Stream(self, learn) if resume is None else Stream.load(resume, self)
 
     def tuned(self, **policy: Any) -> Self:
         """A copy with another threshold, deadband, on_delay, off_delay, merge or extreme."""
