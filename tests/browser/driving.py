@@ -1,0 +1,107 @@
+"""A browser tab on the dashboard, and what a user does in it."""
+
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from playwright.sync_api import expect
+
+PATIENCE_SECONDS = 90
+_AT_REST = """() => document.querySelector('[data-test-script-state="notRunning"] .st-key-pages')
+    && !document.querySelector('[data-stale="true"], .tsad-chart:not([data-state="drawn"])')"""
+
+
+class Dashboard:
+    """`page` is Playwright's page."""
+
+    def __init__(self, page, server, selection):
+        self.page, self.server, self.selection = page, server, selection
+        self.problems, self._log_start = [], len(server.log)
+        page.set_default_timeout(PATIENCE_SECONDS * 1000)
+        page.on("pageerror", lambda error: self.problems.append(f"Script error: {error}"))
+        page.on("console", self._check_console)
+        page.on("request", lambda request: self._check_address(request.url))
+        page.on("websocket", lambda socket: self._check_address(socket.url))
+
+    def open(self, name="", **selection):
+        """Load a page by its address, with the sample selected unless `data` or `model` say otherwise."""
+        self.page.goto(f"{self.server.url}/{'' if name == 'data' else name}?{urlencode(self.selection | selection)}")
+        return self.settle()
+
+    def go(self, title):
+        """Change page through the sidebar."""
+        self.page.locator(".st-key-pages").get_by_role("link", name=title).click()
+        return self.on(title)
+
+    def on(self, title):
+        """Wait until this page is showing."""
+        expect(self.page.locator("h1")).to_have_text(title)
+        return self.settle()
+
+    def settle(self):
+        """Wait until the page has stopped running and its time charts are drawn."""
+        for _ in range(2):  # a run may be about to start
+            self.page.wait_for_timeout(150)
+            self.page.wait_for_function(_AT_REST)
+        return self.page
+
+    def click(self, label):
+        self.page.get_by_role("button", name=label).first.click()
+        return self.settle()
+
+    def choose(self, label, option):
+        """Pick from a select box."""
+        self.page.get_by_role("combobox", name=label).first.click()
+        self.page.get_by_role("option", name=option).first.click()
+        return self.settle()
+
+    def metric(self, label):
+        """The locator of a metric's value."""
+        named = self.page.get_by_test_id("stMetricLabel").get_by_text(label, exact=True)
+        return self.page.get_by_test_id("stMetric").filter(has=named).get_by_test_id("stMetricValue")
+
+    def download(self, label):
+        """Click a download button, and give the path of the file."""
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=label).first.click()
+        return started.value.path()
+
+    @property
+    def address(self):
+        return dict(parse_qsl(urlsplit(self.page.url).query))
+
+    def drag_across(self, key, start, end):
+        """Drag over a time chart, between two shares of its width; equal shares make a click."""
+        area = self.page.locator(f".st-key-{key} .nsewdrag").last
+        area.scroll_into_view_if_needed()
+        box = area.bounding_box()
+        self._drag(*[(box["x"] + share * box["width"], box["y"] + 12) for share in (start, end)])
+        return self.settle()
+
+    def drag_threshold(self, pixels_down):
+        """Doesn't wait for the answer."""
+        box = self.page.locator(".tsad-chart .threshold").bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        self._drag((x, y), (x, y + pixels_down))
+
+    def close(self):
+        """All that went wrong while the tab was open."""
+        if self.page.get_by_test_id("stException").count() or self.page.get_by_text("A fault in tsad").count():
+            self.problems.append("The page shows a fault.")
+        if "Traceback" in (log := self.server.log[self._log_start :]):
+            self.problems.append(log)
+        self.page.context.close()
+        return self.problems
+
+    def _drag(self, start, end):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=4)
+        self.page.mouse.up()
+
+    def _check_console(self, message):
+        if message.type == "error":
+            self.problems.append(f"Console: {message.text} at {message.location.get('url')}")
+
+    def _check_address(self, url):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https", "ws", "wss") and parts.netloc != urlsplit(self.server.url).netloc:
+            self.problems.append(f"Request to another origin: {url}")

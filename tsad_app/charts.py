@@ -1,0 +1,104 @@
+"""Figures on a page. Both kinds follow the theme."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import plotly
+import plotly.graph_objects as go
+import streamlit as st
+
+from tsad_app.places import STATIC
+from tsad_app.text import telling_errors
+from tsad_core import Dataset
+from tsad_core.figures import theme
+from tsad_core.figures.axis import Rows, TimeAxis
+
+_SCRIPT = (STATIC / "time_chart.js").read_text("utf-8")
+_MESSAGES = ("view", "threshold", "range", "click")
+
+
+def show(figure: go.Figure, key: str | None = None, toolbar: bool = True, **selecting: Any) -> Any:
+    """Any figure. `selecting` is `on_select` and `selection_mode` of `st.plotly_chart`."""
+    config = theme.CONFIG | ({} if toolbar else {"displayModeBar": False})
+    return st.plotly_chart(figure, key=key, theme=None, config=config, **selecting)
+
+
+@dataclass
+class _Memory:
+    """What a time chart keeps between runs and pages."""
+
+    subject: Any = None
+    view: Rows | None = None
+    heard: dict[str, float] = field(default_factory=dict)  # the number of the last message of each kind
+    page_is_stale: bool = False
+    lock: Any = field(default_factory=threading.RLock)
+
+
+@st.fragment
+def time_chart(
+    draw: Callable[[Rows], go.Figure],
+    data: Dataset,
+    *,
+    key: str,
+    rows: Rows | None = None,
+    threshold: float | None = None,
+    on_threshold: Callable[[float], None] | None = None,
+    on_range: Callable[[Rows], None] | None = None,
+    on_click: Callable[[int], None] | None = None,
+    drag: str | None = None,
+    hint: str = "",
+) -> None:
+    """A chart over `data`'s rows, on which a zoom brings in detail: `draw(rows in view)` is called again, alone.
+
+    `draw` builds on `figures.timeseries.time_figure` or `TimeAxis.layout`. `rows` is the view to start from.
+    `threshold` puts a line on the first y axis, which the user drags. The `on_` functions get the new threshold,
+    a dragged range or a clicked row, and the whole page reruns after them. `drag` is what dragging does at first:
+    "zoom", or "select" (the default with `on_range`). `hint` is one line above the chart.
+    """
+    axis, home = TimeAxis(data), rows or (0, len(data))
+    memory = st.session_state.setdefault(f"{key}-memory", _Memory())
+    if memory.subject != (subject := (home, len(data), axis.x([0, -1]))):
+        memory.subject, memory.view = subject, None
+    actions = {
+        "view": lambda ends: setattr(memory, "view", ends and axis.between(*ends)),
+        "threshold": on_threshold,
+        "range": on_range and (lambda ends: on_range(axis.between(*ends))),
+        "click": on_click and (lambda x: on_click(axis.between(x, x)[0])),
+    }
+    hear = partial(_hear, key, memory, actions)
+    hear()  # a run that was cut short may have left a message
+    if memory.page_is_stale:
+        memory.page_is_stale = False
+        st.rerun()
+    view = memory.view or home
+    figure = draw(view)
+    content = {
+        "figure": figure.to_json(),
+        "height": figure.layout.height,
+        "config": theme.CONFIG,
+        "script": f"tsad/plotly.js?v={plotly.__version__}",
+        "threshold": threshold,
+        "selects": on_range is not None,
+        "clicks": on_click is not None,
+        "drag": drag or ("select" if on_range else "zoom"),
+        "zoomed": view != home,
+        "whole": view == (0, len(data)),
+        "hint": hint,
+        "heard": max(memory.heard.values(), default=0),
+    }
+    component = st.components.v2.component("time_chart", js=_SCRIPT, isolate_styles=False)
+    component(key=key, data=content, **{f"on_{name}_change": hear for name in _MESSAGES})  # type: ignore[arg-type]
+
+
+def _hear(key: str, memory: _Memory, actions: dict[str, Any]) -> None:
+    """Act once on each new message from the browser. They are numbered, so a late one never undoes a newer."""
+    state = st.session_state.get(key) or {}
+    for name, act in actions.items():
+        with memory.lock, telling_errors():
+            if act and (message := state.get(name)) and message["number"] > memory.heard.get(name, 0):
+                memory.heard[name] = message["number"]
+                memory.page_is_stale |= name != "view"
+                act(message["value"])

@@ -1,0 +1,65 @@
+"""Background jobs on the pages: start one, watch it, and take up its model when it is done."""
+
+from typing import Any
+
+import streamlit as st
+
+from tsad_app import charts, selection
+from tsad_app.places import workspace
+from tsad_app.text import literal, tell
+from tsad_core.figures.losses import loss_figure
+from tsad_core.prepare.timeline import describe_rows
+from tsad_core.workspace import Job
+
+_POLL_SECONDS = 0.5
+
+
+def start_training(model: str = "auto", healthy: str | None = None, **keywords: Any) -> Job:
+    """Train on `healthy` (by default the selected data's healthy data), score the selected data, and follow the job."""
+    scored = str(selection.get("data"))
+    job = workspace().train(healthy or workspace().datasets.healthy_for(scored).id, scored, model, **keywords)
+    follow(job)
+    return job
+
+
+def follow(job: Job) -> None:
+    """When this job ends, this tab selects its model, or is told why there is none. It holds through a reload."""
+    selection.put(job=job.id)
+
+
+def followed() -> Job | None:
+    """The job that this tab is waiting for."""
+    return workspace().jobs.find(selection.get("job"))
+
+
+def take_up_finished() -> Job | None:
+    """The followed job, once, if it has ended."""
+    if (job := followed()) is None or job.live:
+        return None
+    selection.put(job=None)
+    if job.state == "cancelled":
+        tell(f"{job.title} was cancelled. Nothing was saved.")
+    elif job.state == "failed":
+        tell(f"{job.title} failed. {job.error}", "error")
+    elif "model" in job.outcome:
+        selection.select_model(job.outcome["model"])
+    return job
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def watch(id: str, brief: bool = False) -> None:
+    """A live job's progress, time left, loss curve and Cancel. The whole page reruns when the job ends."""
+    if (job := workspace().jobs.find(id)) is None or not job.live:
+        st.rerun()
+    left = "" if job.seconds_left is None else f" · about {describe_rows(max(1, round(job.seconds_left)), 10**9)} left"
+    if brief:
+        st.progress(min(job.done, 1.0), literal(job.stage) + left)
+        return
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{literal(job.title)}**", width="stretch")
+            st.button("Cancel", key=f"cancel-{id}", on_click=workspace().jobs.cancel, args=[id])
+        st.progress(min(job.done, 1.0), literal(job.stage) + left)
+        if job.losses:
+            charts.show(loss_figure(job.losses), key=f"losses-{id}", toolbar=False)
+        st.caption("This goes on in the background. You can leave the page, or reload it.")

@@ -1,0 +1,58 @@
+"""The pages, and the ways between them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from tsad_app import selection
+from tsad_app.places import SITE
+
+
+@dataclass(frozen=True)
+class Page:
+    group: str
+    icon: str
+
+
+PAGES = {
+    "data": Page("Set up", "table_chart"),
+    "train": Page("Set up", "model_training"),
+    "detect": Page("Find", "notifications_active"),
+    "explain": Page("Find", "troubleshoot"),
+    "graph": Page("Look inside", "hub"),
+    "layers": Page("Look inside", "layers"),
+    "embeddings": Page("Look inside", "scatter_plot"),
+    "compare": Page("Look inside", "compare_arrows"),
+    "report": Page("Operate", "description"),
+    "live": Page("Operate", "sensors"),
+    "fleet": Page("Operate", "factory"),
+}
+
+
+def available() -> list[str]:
+    return [name for name in PAGES if _script(name).exists()]
+
+
+def page(name: str) -> Any:
+    """Streamlit's object for a page. The first is the default, at the root address."""
+    icon = f":material/{PAGES[name].icon}:"
+    return st.Page(_script(name), title=name.capitalize(), icon=icon, url_path=name, default=name == available()[0])
+
+
+def go_to(name: str) -> NoReturn:
+    """Open a page, keeping the selection. Not for use in a callback."""
+    if name in available():
+        st.switch_page(page(name), query_params=selection.as_query())
+    st.rerun()
+
+
+def button_to(name: str, label: str, primary: bool = False, **button: Any) -> None:
+    """A button that opens a page."""
+    if st.button(label, type="primary" if primary else "secondary", icon=f":material/{PAGES[name].icon}:", **button):
+        go_to(name)
+
+
+def _script(name: str) -> Path:
+    return SITE / "pages" / f"{name}.py"

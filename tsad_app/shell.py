@@ -1,0 +1,86 @@
+"""What surrounds every page: the sidebar, the shared selection, and what is shown when something goes wrong."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+from itertools import groupby
+
+import streamlit as st
+
+from tsad_app import jobs, navigation, selection
+from tsad_app.places import STATIC, workspace
+from tsad_app.text import notice, show_told, showing_errors
+from tsad_core import TsadError
+from tsad_core.workspace import DatasetEntry, ModelEntry
+
+
+def main() -> None:
+    pages = {name: navigation.page(name) for name in navigation.available()}
+    current = st.navigation(list(pages.values()), position="hidden")
+    st.set_page_config(f"{current.title} · tsad", str(STATIC / "icon.svg"), "wide", initial_sidebar_state=250)
+    st.html(STATIC / "style.css")
+    st.logo(str(STATIC / "logo.svg"), size="large")
+    finished = jobs.take_up_finished()
+    if finished and finished.outcome.get("scored") and current.title == "Train":
+        navigation.go_to("detect")
+    selection.settle()
+    selection.write_address()
+    with st.sidebar:
+        _sidebar(pages)
+    with st.container(key="told"):
+        show_told()
+    try:
+        with showing_errors():
+            current.run()
+    finally:
+        _import_models_soon()
+
+
+def show_failure(error: Exception) -> bool:
+    """Stands in for Streamlit's traceback, which goes to the terminal only."""
+    fault = "A fault in tsad stopped this page. Your work is saved. Reload the page; the terminal has the details."
+    notice(error if isinstance(error, TsadError) else fault, "error")
+    return True
+
+
+def _sidebar(pages: dict[str, st.Page]) -> None:
+    with st.container(gap="xsmall"):
+        _picker("Data", workspace().datasets.all(), selection.select_dataset, "The recording that the pages show.")
+        _picker("Model", workspace().models.all(), selection.select_model, "The model that scores it.")
+        if live := workspace().jobs.live():
+            jobs.watch(live[0].id, brief=True)
+    with st.container(key="pages", gap=None):
+        for group, names in groupby(pages, lambda name: navigation.PAGES[name].group):
+            st.html(f'<div class="tsad-group">{group}</div>')
+            for name in names:
+                st.page_link(pages[name], width="stretch", query_params=selection.as_query())
+
+
+def _picker(label: str, entries: Sequence[DatasetEntry | ModelEntry], select: Callable[[str], None], help: str) -> None:
+    names, key = {entry.id: entry.name for entry in entries}, f"tsad-{label}"
+    st.session_state[key] = selection.get(label.lower())
+    st.selectbox(
+        label,
+        names,
+        format_func=names.__getitem__,
+        key=key,
+        help=help,
+        on_change=lambda: select(st.session_state[key]),
+        placeholder="None yet",
+        disabled=not names,
+    )
+
+
+@cache
+def _import_models_soon() -> None:
+    """Torch takes seconds to import. Do that once the first page is on screen, before a model needs it."""
+
+    def load() -> None:
+        with suppress(ImportError):  # the page that needs it says so
+            import_module("torch")
+
+    timer = threading.Timer(1.0, load)
+    timer.daemon = True
+    timer.start()

@@ -1,0 +1,154 @@
+"""The data in a workspace: its files, how they are read, and what the user has said about them."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any
+
+from tsad_core.dataset import Dataset
+from tsad_core.errors import TsadError
+from tsad_core.ingest import OPTIONS, read
+from tsad_core.workspace.cache import Cache, load_dataset, save_dataset
+from tsad_core.workspace.sources import Source, Sources
+from tsad_core.workspace.storage import digest, is_id, locked, now, read_json, records, remove, unused_name, write_json
+
+_RECORD = "dataset.json"
+_IN_MEMORY = 4
+
+
+@dataclass(frozen=True)
+class DatasetEntry:
+    id: str
+    name: str
+    added: str
+    files: list[Source]
+    options: dict[str, Any] = field(default_factory=dict)  # the user's overrides of `tsad.read`
+    remembered: dict[str, Any] = field(default_factory=dict)  # hints from an earlier file of the same export
+    labels_file: Source | None = None
+    healthy: str | None = None  # the dataset that models for this one are trained on, if it is another
+
+
+class Datasets:
+    def __init__(self, folder: Path, sources: Sources, cache: Cache) -> None:
+        self.folder, self.sources, self._cache = folder, sources, cache
+        self._opened = lru_cache(_IN_MEMORY)(self._open)
+
+    def all(self) -> list[DatasetEntry]:
+        """Newest first."""
+        entries = (DatasetEntry(**record) for _, record in records(self.folder, _RECORD))
+        return sorted(entries, key=lambda entry: entry.added, reverse=True)
+
+    def find(self, id: str | None) -> DatasetEntry | None:
+        record = read_json(self.folder / str(id) / _RECORD) if is_id(id) else None
+        return DatasetEntry(**record) if record else None
+
+    def entry(self, id: str) -> DatasetEntry:
+        if (entry := self.find(id)) is None:
+            raise TsadError("That data is no longer in the workspace. Choose other data, or add it again.")
+        return entry
+
+    def add(self, uploads: Iterable[tuple[str, IO[bytes]]], name: str | None = None, **fields: Any) -> DatasetEntry:
+        """One dataset from (file name, content) pairs, not yet read. The same files and `options` give the same one.
+
+        `fields` are `options` and `remembered`.
+        """
+        with locked(self.folder):
+            return self._add([self.sources.store(*upload) for upload in uploads], name, **fields)
+
+    def add_paths(self, paths: Iterable[str | Path], name: str | None = None, **fields: Any) -> DatasetEntry:
+        """As `add`, for files in the named folders. They stay where they are, and are read again when they change."""
+        with locked(self.folder):
+            return self._add([self.sources.link(path) for path in paths], name, **fields)
+
+    def change(self, id: str, **fields: Any) -> DatasetEntry:
+        """Set `name`, `options`, `remembered` or `healthy`."""
+        with locked(self.folder):
+            return self._save(replace(self.entry(id), **fields))
+
+    def attach_labels(self, id: str, upload: tuple[str, IO[bytes]] | None) -> DatasetEntry:
+        """Give the dataset a file of labels, or take it away."""
+        with locked(self.folder):
+            return self._save(replace(self.entry(id), labels_file=upload and self.sources.store(*upload)))
+
+    def delete(self, id: str) -> None:
+        """Also deletes its documents and cached copies. Files in the named folders are left alone."""
+        with locked(self.folder):
+            if self.find(id):
+                remove(self.folder / id / _RECORD)
+            left = self.all()
+            if len(left) == len(list(self.folder.glob(f"*/{_RECORD}"))):  # a damaged record may still need its files
+                used = (source for entry in left for source in [*entry.files, entry.labels_file or {}])
+                self.sources.keep_only({source.get("digest", "") for source in used})
+        self._cache.clear()
+        self._opened.cache_clear()
+
+    def load(self, id: str) -> Dataset:
+        """Read once, then from a fast copy. Raises the reader's TsadError or Question. The values are read-only."""
+        return self._opened(self._reading(id))
+
+    def key(self, id: str) -> str:
+        """Changes whenever `load` would give something else: key caches on it."""
+        return digest(self._reading(id))
+
+    def paths(self, id: str) -> list[Path]:
+        return [self.sources.path(source) for source in self.entry(id).files]
+
+    def document(self, id: str, name: str, default: Any = None) -> Any:
+        """A small JSON value that is kept with the dataset, such as "verdicts"."""
+        return read_json(self._document_path(id, name), default)
+
+    def update_document(self, id: str, name: str, change: Callable[[Any], Any], default: Any = None) -> Any:
+        """Store `change(current value)`. Nobody else's change can come between the reading and the writing."""
+        with locked(self.folder):
+            changed = change(self.document(id, name, default))
+            write_json(self._document_path(id, name), changed)
+        return changed
+
+    def plan(self, id: str) -> dict[str, Any]:
+        """What healthy means in this dataset: fields of Plan, to pass to `tsad.fit`."""
+        return self.document(id, "plan", {})
+
+    def update_plan(self, id: str, **fields: Any) -> dict[str, Any]:
+        """Set some fields of the plan. An empty one is dropped."""
+        return self.update_document(id, "plan", lambda plan: {k: v for k, v in (plan | fields).items() if v}, {})
+
+    def healthy_for(self, id: str) -> DatasetEntry:
+        """The dataset to train on for this one: its separate healthy file, or itself."""
+        entry = self.entry(id)
+        return self.find(entry.healthy) or entry
+
+    def _add(self, files: Sequence[Source], name: str | None, **fields: Any) -> DatasetEntry:
+        if not files:
+            raise TsadError("Choose at least one file.")
+        id = digest([source.get("digest") or source["path"] for source in files], fields.get("options") or {})
+        name = name or files[0]["name"] + (f" and {len(files) - 1} more" if len(files) > 1 else "")
+        name = unused_name(name, {entry.name for entry in self.all()})
+        return self.find(id) or self._save(DatasetEntry(id, name, now(), list(files), **fields))
+
+    def _save(self, entry: DatasetEntry) -> DatasetEntry:
+        if any(OPTIONS[name].kind == "file" for name in entry.options.keys() & OPTIONS.keys()):
+            raise TsadError("A reading option can't name a file here. Upload the file of labels instead.")
+        write_json(self.folder / entry.id / _RECORD, asdict(entry))
+        return entry
+
+    def _document_path(self, id: str, name: str) -> Path:
+        machine = self.entry(id).options.get("machine")  # what was said of one machine doesn't hold for the next
+        return self.folder / id / "documents" / ("" if machine is None else digest(machine)) / f"{name}.json"
+
+    def _reading(self, id: str) -> str:
+        """All that decides what is read, as JSON."""
+        entry = self.entry(id)
+        sources = [*entry.files, *([entry.labels_file] if entry.labels_file else [])]
+        labels = {"labels_file": str(self.sources.path(entry.labels_file))} if entry.labels_file else {}
+        reading = {
+            "paths": [str(self.sources.path(source)) for source in entry.files],
+            "keywords": entry.options | labels | {"remembered": entry.remembered},
+            "versions": [self.sources.version(source) for source in sources],
+        }
+        return json.dumps(reading, sort_keys=True)
+
+    def _open(self, reading: str) -> Dataset:
+        paths, keywords = (json.loads(reading)[part] for part in ("paths", "keywords"))
+        return self._cache.fetch(reading, lambda: read(paths, **keywords), save_dataset, load_dataset)

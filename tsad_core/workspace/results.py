@@ -1,0 +1,50 @@
+"""A model's result on a dataset. Each pair is scored once; a change of alarm policy rescores nothing."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from tsad_core.models.contract import Scores
+from tsad_core.prepare.preparation import Rows
+from tsad_core.result import Result
+from tsad_core.workspace.cache import Cache, load_arrays, save_arrays
+from tsad_core.workspace.datasets import Datasets
+from tsad_core.workspace.models import Models
+from tsad_core.workspace.storage import digest
+
+_IN_MEMORY = 8
+
+
+class Results:
+    def __init__(self, datasets: Datasets, models: Models, cache: Cache) -> None:
+        self._datasets, self._models, self._cache = datasets, models, cache
+        self._slot: Callable[[str], dict[str, Result]] = lru_cache(_IN_MEMORY)(lambda key: {})
+
+    def key(self, model: str, dataset: str) -> str:
+        """Changes whenever the scores would, but not with the alarm policy: key caches on it."""
+        monitor = self._models.load(model)
+        return digest(model, sorted(monitor.muted), monitor.renames, self._datasets.key(dataset))
+
+    def get(self, model: str, dataset: str, **reporting: Any) -> Result:
+        """The result under the model's saved policy. `reporting` is `progress` and `cancel`, should it need scoring."""
+        monitor, key = self._models.load(model), self.key(model, dataset)
+        slot = self._slot(key)
+
+        def score() -> Result:
+            return monitor.score(self._datasets.load(dataset), **reporting)
+
+        def load(folder: Path) -> Result:
+            rows, scores = Rows(**load_arrays(folder / "rows")), Scores(**load_arrays(folder / "scores"))
+            data = monitor.preparation.match(self._datasets.load(dataset), monitor.renames)
+            return Result(monitor, data, rows, scores)
+
+        result = slot.get("latest") or self._cache.fetch(key, score, _save, load)
+        slot["latest"] = result = result if result.monitor is monitor else replace(result, monitor=monitor)
+        return result
+
+
+def _save(folder: Path, result: Result) -> None:
+    save_arrays(folder / "rows", vars(result.rows))
+    save_arrays(folder / "scores", vars(result.scores))

@@ -1,0 +1,73 @@
+"""A workspace: one folder with a versioned format."""
+
+import shutil
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tsad_core.errors import TsadError
+from tsad_core.models.registry import MODELS
+from tsad_core.workspace.cache import Cache
+from tsad_core.workspace.datasets import Datasets
+from tsad_core.workspace.jobs import Job, Jobs
+from tsad_core.workspace.models import Models
+from tsad_core.workspace.results import Results
+from tsad_core.workspace.sources import Sources
+from tsad_core.workspace.storage import read_json, write_json
+from tsad_core.workspace.tasks import train_and_score
+
+FORMAT_VERSION = 1
+_ABANDONED_SECONDS = 3600
+
+
+class Workspace:
+    """Safe to share between threads and processes. `folders` are where files may be opened without an upload."""
+
+    def __init__(self, root: str | Path, folders: Iterable[str | Path] = ()) -> None:
+        self.root = Path(root).expanduser().resolve()
+        self.folders = tuple(Path(folder).expanduser().resolve() for folder in folders)
+        self._check()
+        self.cache = Cache(self.root / "cache")
+        self.sources = Sources(self.root / "uploads", self.folders)
+        self.datasets = Datasets(self.root / "datasets", self.sources, self.cache)
+        self.models = Models(self.root / "models")
+        self.results = Results(self.datasets, self.models, self.cache)
+        self.jobs = Jobs(self.root / "jobs", self.folders)
+
+    def train(
+        self, healthy: str, scored: str | None = None, model: str = "auto", name: str | None = None, **keywords: Any
+    ) -> Job:
+        """Train in the background with the dataset's plan, which `keywords` of `tsad.fit` add to or override.
+
+        The finished job's `outcome["model"]` is the new model's ID.
+        """
+        title = MODELS[model].title if model in MODELS else model
+        name = name or f"{title} on {self.datasets.entry(healthy).name}"
+        keywords = self.datasets.plan(healthy) | keywords | {"model": model}
+        return self.jobs.submit(train_and_score, name, healthy=healthy, scored=scored, name=name, keywords=keywords)
+
+    def _check(self) -> None:
+        for folder in self.folders:
+            if not folder.is_dir():
+                raise TsadError(f"There is no folder {folder}. Check the path given to --folder.")
+        marker = self.root / "workspace.json"
+        if (about := read_json(marker) if marker.is_file() else None) is None:
+            if any(self.root.glob("[!.]*")):
+                raise TsadError(f"{self.root} holds other files. Give a new or empty folder as the workspace.")
+            write_json(marker, {"format": "tsad workspace", "version": FORMAT_VERSION})
+        elif not isinstance(about, dict) or about.get("format") != "tsad workspace":
+            raise TsadError(f"{self.root} is not a tsad workspace. Give a new or empty folder.")
+        elif about["version"] > FORMAT_VERSION:
+            raise TsadError(
+                f"The workspace {self.root} has format version {about['version']}. Upgrade tsad to open it."
+            )
+        self._drop_abandoned_drafts()
+
+    def _drop_abandoned_drafts(self) -> None:
+        """Half-written files that a killed process left behind."""
+        for draft in list(self.root.rglob(".*.part")):
+            with suppress(OSError):
+                if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                    shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
