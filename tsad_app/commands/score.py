@@ -1,19 +1,37 @@
 """Score a file with a trained model."""
 
 import argparse
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
 
 import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import progress_bar, say
 from tsad_core import exports
+from tsad_core.ingest import read_chunks
+from tsad_core.live.stream import Update
+from tsad_core.result import STATES
+
+WHOLE_FILE_BYTES = 500 << 20  # a larger file is worked through in chunks
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="one or more files of one machine")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="SCORES.csv", help="score and alarm by row")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="SCORES.csv", help="score and alarm by row; .xlsx for Excel"
+    )
     parser.add_argument("--events", type=Path, metavar="EVENTS.csv", help="also write one row an event")
+    parser.add_argument(
+        "--chunks",
+        action=argparse.BooleanOptionalAction,
+        help=f"work through the file in pieces, in little memory (default: above {WHOLE_FILE_BYTES >> 20} MB)",
+    )
     shared.add_reading(parser)
     shared.add_tuning(parser)
 
@@ -21,11 +39,56 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     shared.check_outputs([arguments.output, arguments.events], [arguments.model, *arguments.files])
     monitor = shared.tuned(tsad.load(arguments.model), arguments)
+    (file, *more), chunks = arguments.files, arguments.chunks
+    if chunks and more:
+        raise tsad.TsadError("--chunks takes a single file. Score the files one at a time, or leave it out.")
+    if chunks or (chunks is None and not more and file.is_file() and file.stat().st_size > WHOLE_FILE_BYTES):
+        events, summary = _score_chunks(monitor, arguments)
+    else:
+        result = score_files(monitor, arguments)
+        exports.write_table(arguments.output, exports.row_table(result.to_frame()))
+        events, summary = result.events, repr(result)
+    if arguments.events:
+        exports.write_table(arguments.events, exports.events_table(events))
+    print(summary)
+
+
+def score_files(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tsad.Result:
     data = tsad.read(arguments.files, remembered=monitor.provenance.reading, **dict(arguments.read))
     say(data.notes)
     with progress_bar("Scoring") as progress:
-        result = monitor.score(data, progress=progress)
-    exports.write_table(arguments.output, exports.row_table(result.to_frame()))
-    if arguments.events:
-        exports.write_table(arguments.events, exports.events_table(result.events))
-    print(result)
+        return monitor.score(data, progress=progress)
+
+
+def _score_chunks(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tuple[pd.DataFrame, str]:
+    ended, states, missing = [], np.zeros(len(STATES), int), np.zeros(len(monitor.sensors), int)
+    stream = monitor.stream()
+
+    def updates() -> Iterator[Update]:
+        for chunk in read_chunks(arguments.files[0], remembered=monitor.provenance.reading, **dict(arguments.read)):
+            say(chunk.notes)
+            yield stream.push(chunk)
+        yield stream.finish()
+
+    def tables(bar: tqdm) -> Iterator[pd.DataFrame]:
+        for update in updates():
+            ended.extend(event for kind, event in update.changes if kind == "ended")
+            states[:] += np.bincount(update.codes, minlength=len(STATES))
+            missing[:] += update.missing.sum(axis=0)
+            bar.update(len(update))
+            if len(update):
+                yield exports.row_table(update.to_frame())
+        if not states[: STATES.index("off") + 1].any():
+            raise tsad.TsadError("No row could be scored: the readings are missing, or the gaps too frequent.")
+
+    with tqdm(desc="Scoring", unit=" rows", unit_scale=True, mininterval=2) as bar:
+        exports.write_table(arguments.output, tables(bar))
+    rows = int(states.sum())
+    shares = ", ".join(f"{count / rows:.1%} {state}" for state, count in zip(STATES, states, strict=True) if count)
+    notices = (
+        f"{name} has no usable reading in {count:,} rows."
+        for name, count in zip(monitor.sensors, missing, strict=True)
+        if count > rows / 100 and name not in monitor.muted
+    )
+    summary = "\n".join(chain([f"Result({rows:,} rows, {len(ended):,} events; {shares})"], notices))
+    return stream.finish().table(ended), summary

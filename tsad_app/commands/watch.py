@@ -125,7 +125,9 @@ def _alone(place: Path) -> Iterator[None]:
 @contextmanager
 def _deferred_signals() -> Iterator[list[int]]:
     received: list[int] = []
-    before = {kind: signal.signal(kind, lambda got, _: received.append(got)) for kind in (signal.SIGINT, signal.SIGTERM)}
+    before = {
+        kind: signal.signal(kind, lambda got, _: received.append(got)) for kind in (signal.SIGINT, signal.SIGTERM)
+    }
     try:
         yield received
     finally:

@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.ingest import LIMITS, LineReader
@@ -55,7 +53,7 @@ class Follower:
     def __init__(self, path: Path, remembered: dict[str, Any], overrides: dict[str, Any]) -> None:
         self.path, self._reading = path, (remembered, overrides)
         self._place, self._lines = Place(), Lines(*self._reading)
-        self._latest: str | None = None  # the time of the last row given
+        self._latest: int | None = None  # the time of the last row given, in nanoseconds
         self._catching_up = False  # a new file may repeat the end of the old one
         self._has_header = True
 
@@ -110,9 +108,9 @@ class Follower:
 
     def _unseen(self, data: Dataset) -> Dataset:
         if data.has_time and self._catching_up and self._latest:
-            data = data.take(data.frame.index > pd.Timestamp(self._latest))
+            data = data.take(data.frame.index.as_unit("ns").asi8 > self._latest)
         if len(data):
-            self._latest, self._catching_up = str(data.frame.index[-1]) if data.has_time else None, False
+            self._latest, self._catching_up = data.frame.index[-1].value if data.has_time else None, False
         return data
 
 

@@ -1,7 +1,7 @@
 """Rows as they arrive, brought to the model's sensors and step."""
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -124,6 +124,7 @@ class Intake:
     def _release(self, block: Block, last: bool) -> Block:
         if self.finer is None and len(block):
             self.finer = self._is_finer(block, last)
+            self.calendar = replace(self.calendar, unit="ns") if self.finer else self.calendar  # as a bin's start is
         count = 0 if self.finer is None else self._in_closed_bins(block) if self.finer and not last else len(block)
         self.held = block[count:]
         if self.finer and count:

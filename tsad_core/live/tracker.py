@@ -106,7 +106,11 @@ class Tracker:
 
     def _begin(self, onset: int, raised: int) -> Event:
         self.count += 1
-        began, rang, first_row = int(self._recent["stamps"][onset]), int(self._recent["stamps"][raised]), self._first + onset
+        began, rang, first_row = (
+            int(self._recent["stamps"][onset]),
+            int(self._recent["stamps"][raised]),
+            self._first + onset,
+        )
         self.open = Event(self.count, began, rang, began, None, -np.inf, began, None, first_row, first_row - 1)
         return replace(self._extend(raised + 1), cleared=None)
 
