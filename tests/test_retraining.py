@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+import tsad_core as tsad
+from tests.plants import plant, with_offset
+from tsad_core.retraining import before_and_after, normal_rows, retrain
+from tsad_core.review import Review
+
+NEW_NORMAL, FAULT = (200, 260), (500, 540)
+
+
+def reviewed(step, /, **keywords):
+    healthy, new = plant(step=step), plant(800, 1, "2025-02-01", step)
+    new = with_offset(with_offset(new, "level", slice(*NEW_NORMAL), 7), "pressure", slice(*FAULT), 5)
+    result = tsad.fit(healthy, "pca", **keywords).score(new)
+    review = Review().judging(result.data, *NEW_NORMAL, "false alarm").judging(result.data, *FAULT, "fault")
+    return healthy, new, result, review
+
+
+@pytest.mark.parametrize("step", ["1min", None])
+def test_a_false_alarm_is_learnt_and_a_fault_is_still_caught(step):
+    healthy, new, result, review = reviewed(step)
+    after = retrain(healthy, result, review).score(new)
+    table = before_and_after(result, after, review)
+    assert table.loc["faults caught"].tolist() == [1, 1]
+    assert table.loc["false alarms still raised", "old"] == 1
+    assert after.score.iloc[slice(*NEW_NORMAL)].median() < result.score.iloc[slice(*NEW_NORMAL)].median() / 2
+    assert after.monitor.provenance.rows == len(healthy) + 60 + result.monitor.detector.context + 1
+
+
+def test_settings_plan_and_tuning_carry_over(tmp_path):
+    plan = {"off": "flow < 50", "actions": {"noise": "ignore"}, "exclude": [("2025-01-01", "2025-01-01 04:59")]}
+    healthy, new, result, review = reviewed("1min", smoothing=3, step="2min", **plan)
+    result = result.monitor.tuned(on_delay=4).muting(["heat"]).score(new)
+    retrain(healthy, result, review).save(tmp_path / "new.tsad")
+    monitor = tsad.load(tmp_path / "new.tsad")
+    assert (monitor.settings, monitor.sensors) == (result.monitor.settings, result.monitor.sensors)
+    assert (monitor.step, monitor.policy.on_delay, monitor.muted) == (120e9, 4, ("heat",))
+    assert monitor.preparation.plan.off == "flow < 50" and 600 < monitor.provenance.rows < 700
+
+
+def test_a_fault_found_in_the_healthy_data_is_left_out():
+    data = with_offset(plant(), "level", slice(*FAULT), 9)
+    result = tsad.fit(data, "pca").score(data)
+    monitor = retrain(data, result, Review().judging(result.data, *FAULT, "fault"), quiet=True)
+    assert monitor.provenance.rows == len(data) - 40
+    assert monitor.preparation.scaling.high[4] < data["level"].iloc[slice(*FAULT)].min()
+
+
+def test_quiet_time_leaves_out_all_that_is_in_doubt():
+    healthy, _, result, _ = reviewed("1min")
+    review = Review().judging(result.data, 10, 20, "planned").judging(result.data, 30, 40, "unsure")
+    rows = normal_rows(result, review, quiet=True)
+    assert rows[50:100].all() and not rows[np.r_[10:20, 30:40, 205:260, 505:540]].any()
+    with pytest.raises(tsad.TsadError, match="nothing new"):
+        retrain(healthy, result, review)

@@ -1,0 +1,158 @@
+"""Train again with what a review has shown, and set the new model beside the old."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from tsad_core.dataset import Dataset
+from tsad_core.errors import TsadError
+from tsad_core.fitting import fit
+from tsad_core.ingest import as_dataset
+from tsad_core.models.healthy import BLOCKS, FOLDS
+from tsad_core.monitor import Monitor
+from tsad_core.prepare.plan import Plan
+from tsad_core.prepare.timeline import describe_rows, run_starts
+from tsad_core.progress import Progress
+from tsad_core.result import STATES, Result
+from tsad_core.review import Review
+from tsad_core.runs import cover, run_bounds
+
+NEVER_LEARNT = ("fault", "instrument", "planned")
+_COMPARED_SENSORS = 8  # enough to know a row again in another file
+
+
+def retrain(
+    healthy: Dataset | pd.DataFrame,
+    result: Result,
+    review: Review,
+    *,
+    quiet: bool = False,
+    progress: Callable[[Progress], None] | None = None,
+    cancel: Callable[[], bool] | None = None,
+) -> Monitor:
+    """`result`'s model, trained again on its `healthy` data plus the periods judged normal, less confirmed faults.
+
+    `quiet` also adds the time that raised no alarm. Settings, plan, delays and mutes carry over. The threshold is
+    set afresh, since the new model's scores have a scale of their own.
+    """
+    old, added = result.monitor, normal_rows(result, review, quiet=quiet)
+    data, note = _training_data(old.preparation.match(as_dataset(healthy), old.renames), result, review, added)
+    plan = _plan(old, data)
+    new = fit(data, old.model, old.provenance.seed, progress=progress, cancel=cancel, **asdict(plan), **old.settings)
+    index = data.frame.index
+    span = {"start": str(index.min()), "end": str(index.max())}
+    provenance = replace(new.provenance, reading=old.provenance.reading, notes=[note], **span)
+    sentinels = np.union1d(new.preparation.scaling.sentinels, old.preparation.scaling.sentinels)
+    return replace(
+        new,
+        preparation=replace(new.preparation, scaling=replace(new.preparation.scaling, sentinels=sentinels)),
+        policy=replace(old.policy, threshold=new.policy.threshold),
+        provenance=provenance,
+        muted=tuple(name for name in old.muted if name in new.sensors),
+        renames=old.renames,
+    )
+
+
+def normal_rows(result: Result, review: Review, *, quiet: bool = False) -> np.ndarray:
+    """Flags for the scored rows to learn: false alarms, with the calm rows that lead up to them."""
+    data, judged = result.data, review.rows(result.data, "false alarm")
+    doubtful = review.rows(data, *NEVER_LEARNT, "unsure") | _in_events(result)
+    if data.labels is not None:
+        doubtful |= data.labels.to_numpy() == 1
+    lead = np.array([result.monitor.detector.context + 1, 0])
+    around = quiet or cover(np.maximum(run_bounds(judged) - lead, 0), len(data))
+    return (judged | (around & ~doubtful)) & ~result.rows.off & ~result.rows.no_data
+
+
+def before_and_after(old: Result, new: Result, review: Review) -> pd.DataFrame:
+    """How two models fare on the same history, by its verdicts. A row for each measure; columns old and new."""
+
+    def measures(result: Result) -> dict[str, float]:
+        alarm, spans = result.alarm.to_numpy(), review.bounds(result.data).tolist()
+
+        def alarmed(*kinds: str) -> list[bool]:
+            judged = zip(review.verdicts, spans, strict=True)
+            return [bool(alarm[a:b].any()) for verdict, (a, b) in judged if verdict.verdict in kinds and a < b]
+
+        faults, false = alarmed("fault", "instrument"), alarmed("false alarm")
+        watched = result.state.isin(STATES[:2]).sum()
+        return {
+            "events": len(result.events),
+            "events without a verdict": int((review.events(result)["verdict"] == "").sum()),
+            "confirmed faults": len(faults),
+            "faults caught": sum(faults),
+            "known false alarms": len(false),
+            "false alarms still raised": sum(false),
+            "time in alarm": alarm.sum() / watched if watched else np.nan,
+        }
+
+    return pd.DataFrame({"old": measures(old), "new": measures(new)})
+
+
+def _plan(old: Monitor, data: Dataset) -> Plan:
+    """The old plan for data that is already cut to size, and that has only the sensors which the model reads."""
+    plan, sensors = old.preparation.plan, set(data.sensors)
+    actions = {name: action for name, action in plan.actions.items() if name in sensors}
+    return replace(
+        plan,
+        ranges=(),
+        exclude=(),
+        actions=actions | dict.fromkeys(sensors - set(old.sensors), "ignore"),
+        prior=[edge for edge in plan.prior if sensors.issuperset(edge)],
+        groups=[[name for name in group if name in sensors] for group in plan.groups],
+    )
+
+
+def _training_data(healthy: Dataset, result: Result, review: Review, added: np.ndarray) -> tuple[Dataset, str]:
+    """Each unbroken stretch as a run of its own, and a note of what changed."""
+    monitor, scored = result.monitor, result.data
+    if healthy.has_time != scored.has_time:
+        raise TsadError("Only one of the healthy and the reviewed data has times, so they cannot be joined.")
+    shared = [name for name in healthy.sensors if name in scored.frame][:_COMPARED_SENSORS]
+    old_rows, new_rows = (_identities(data, shared) for data in (healthy, scored))
+    kept = monitor.preparation.plan.healthy_rows(healthy, monitor.step)
+    faulty = kept & np.isin(old_rows, new_rows[review.rows(scored, *NEVER_LEARNT)])
+    kept &= ~faulty
+    added = added & ~np.isin(new_rows, old_rows[kept])
+    if not added.any() and not faulty.any():
+        raise TsadError(
+            "The review gives nothing new to learn. Mark an event as a false alarm, or also learn the quiet time."
+        )
+    # The last block of the training data is held out, so the new rows go where a round of training blocks starts.
+    cut = np.zeros(len(healthy), bool)
+    cut[: np.flatnonzero(kept)[kept.sum() * FOLDS // BLOCKS] if kept.any() else 0] = True
+    parts = [*_stretches(healthy, kept & cut), *_stretches(scored, added), *_stretches(healthy, kept & ~cut)]
+    if healthy.has_time:
+        zone = healthy.frame.index.tz
+        parts = [part.tz_convert(zone) if zone and part.index.tz else _in_zone(part, zone) for part in parts]
+    frame = pd.concat(parts, ignore_index=not healthy.has_time).reindex(columns=healthy.sensors)
+    runs = pd.Series(np.repeat(np.arange(len(parts)), [len(part) for part in parts]), frame.index)
+    more, less = (describe_rows(int(flags.sum()), monitor.step) for flags in (added, faulty))
+    note = f"Retrained with {more} of reviewed data" + (
+        f", and without {less} judged abnormal." if faulty.any() else "."
+    )
+    return Dataset(frame, runs=runs, units=healthy.units, descriptions=healthy.descriptions), note
+
+
+def _in_zone(frame: pd.DataFrame, zone: object) -> pd.DataFrame:
+    """By the wall clock, where only one of the two files names its zone."""
+    return frame.tz_localize(None).tz_localize(zone, ambiguous=np.ones(len(frame), bool), nonexistent="shift_forward")
+
+
+def _identities(data: Dataset, sensors: list[str]) -> np.ndarray:
+    """The same for rows with the same time and readings, as when the healthy data is part of the reviewed file."""
+    frame = data.frame[sensors]
+    index = frame.index.as_unit("ns").asi8 if data.has_time else np.arange(len(frame))
+    return pd.util.hash_pandas_object(frame.set_axis(index)).to_numpy()
+
+
+def _stretches(data: Dataset, flags: np.ndarray) -> list[pd.DataFrame]:
+    cuts = np.union1d(run_bounds(flags), np.flatnonzero(run_starts(data)))
+    return [data.frame.iloc[start:stop] for start, stop in pairwise(cuts.tolist()) if flags[start]]
+
+
+def _in_events(result: Result) -> np.ndarray:
+    return cover(result.events[["first_row", "last_row"]].to_numpy() + np.array([0, 1]), len(result.data))
