@@ -46,9 +46,10 @@ def healthy_range(result: Result) -> np.ndarray:
 def blame(result: Result, start: int, stop: int) -> np.ndarray:
     """Each sensor's share of the score over some rows. For a model that blames none, its share of the deviation."""
     everyone, total = np.arange(len(result.monitor.sensors)), np.zeros(len(result.monitor.sensors))
+    distance = from_expected if has_expected(result) else judged
     for first in range(start, stop, block := max(1, 1_000_000 // len(everyone))):
         rows, given = slice(first, min(first + block, stop)), result.scores.contributions
-        parts = deviations(result, rows, everyone) ** 2 if given is None else given[rows]
+        parts = distance(result, rows, everyone) ** 2 if given is None else given[rows]
         total += np.nansum(parts, axis=0, dtype=float)
     total = np.maximum(total, 0)
     return total / (total.sum() or 1)

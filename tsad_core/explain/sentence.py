@@ -11,7 +11,7 @@ from tsad_core.prepare.timeline import describe_rows
 from tsad_core.result import Result
 from tsad_core.review import VERDICTS
 
-NAMED_SHARE = 0.2  # of the leading sensor's blame
+NAMED_SHARE = 0.35  # of the leading sensor's blame
 _MOST_OTHERS = 2
 _WENT = {"high": "read high", "low": "read low", "noisy": "swung both ways"}
 

@@ -10,7 +10,7 @@ from tsad_core.result import Result
 from tsad_core.review import Verdict
 
 LEAST_EVENT_SIMILARITY = 0.8
-LEAST_SHAPE_SIMILARITY = 0.6
+LEAST_SHAPE_SIMILARITY = 0.7
 _MOST_CANDIDATES = 300  # the latest are compared
 _LEAST_MARGIN_ROWS = 3
 

@@ -1,0 +1,122 @@
+import re
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tsad_core as tsad
+from tests.plants import plant, with_offset
+from tsad_core.explain.drift import drift
+from tsad_core.explain.onset import departure
+from tsad_core.explain.sentence import amounts
+from tsad_core.explain.similar import shape_similarity
+from tsad_core.review import Review
+
+SAMPLE = Path(__file__).parents[2] / "sample_data"
+FAULTS = pd.read_csv(SAMPLE / "faults.csv", parse_dates=["start", "end"])
+
+
+@cache
+def scored(model):
+    monitor = tsad.fit(tsad.read(SAMPLE / "plant_healthy.csv"), model, off="SI100 < 200 for 1h")
+    return monitor.score(tsad.read(SAMPLE / "plant_faults.csv"))
+
+
+def explained(result, number, review=None):
+    return result.explain((FAULTS["start"][number], FAULTS["end"][number] - pd.Timedelta("5min")), review)
+
+
+@pytest.mark.parametrize("number", FAULTS.index)
+def test_each_fault_is_put_down_to_its_sensor_and_direction(number):
+    fault, explanation = FAULTS.loc[number], explained(scored("gdn"), number)
+    sensors, leader = fault["sensors"].split("|"), explanation.facts.iloc[0]
+    assert (leader.name, leader["direction"]) == (sensors[0], fault["direction"])
+    assert set(explanation.named) <= set(sensors)
+    late = pd.Timedelta("8h" if fault["kind"] == "slow drift" else "30min")
+    assert fault["start"] <= leader["onset"] <= fault["start"] + late
+
+
+def test_the_blocked_cooler_reads_as_it_happened():
+    result = scored("gdn")
+    first = explained(result, 0)
+    assert re.fullmatch(
+        r"From 03:10 on 25 March, Cooler oil outlet temperature \(TI204\) read high: 7\d\.\d °C.* was expected\. "
+        r"Pump vibration \(VI107\) rose 20 min later\. Tank temperature \(TI301\) rose 40 min later\.",
+        first.sentence,
+    )
+    review = Review().judging(result.data, first.start, first.stop, "fault", "blocked cooler")
+    second = explained(result, 5, review)
+    assert second.sentence.endswith("of 25 March, which was a fault: “blocked cooler”.")
+    assert first.start - 30 < second.look_alikes[0].start < first.stop
+
+
+def test_the_sticking_valve_breaks_its_relation():
+    (worst, *_), pca = explained(scored("gdn"), 4).relations, explained(scored("pca"), 4)
+    assert {worst.source, worst.target} == {"ZI302", "FI303"} and pca.relations is None
+
+
+@pytest.mark.parametrize("model", ["pca", "gdn"])
+def test_every_quoted_number_is_in_the_data(model):
+    result = scored(model)
+    for event in result.events.index:
+        for sensor in (one for one in result.explain(event).sensors if one.furthest):
+            reading = sensor.furthest
+            assert reading.measured == result.data.frame[sensor.name].iloc[reading.row]
+            sides = {"high": reading.measured > reading.high, "low": reading.measured < reading.low}
+            assert sides.get(sensor.direction, any(sides.values()))
+            if reading.expected is not None:
+                assert reading.expected == pytest.approx(result.expected[sensor.name].iloc[reading.row], abs=1e-3)
+
+
+@pytest.mark.parametrize("lacking", [["expected"], ["expected", "contributions"]])
+def test_a_model_that_expects_nothing_is_not_said_to(lacking):
+    result = scored("pca")
+    sentence = explained(replace(result, scores=replace(result.scores, **dict.fromkeys(lacking))), 3).sentence
+    assert "(TI106) read high" in sentence and "healthy readings were" in sentence and "expected" not in sentence
+
+
+def test_calm_and_unscored_rows_are_called_that():
+    result = scored("pca")
+    assert "did not stray far" in result.explain(("2025-03-24 06:00", "2025-03-24 09:00")).sentence
+    assert "no score (off)" in result.explain(("2025-04-02 06:00", "2025-04-02 09:00")).sentence
+    for wrong in (0, ("2030-01-01", "2030-01-02"), "first"):
+        with pytest.raises(tsad.TsadError):
+            result.explain(wrong)
+
+
+def test_an_opposite_fault_is_no_precedent():
+    new = plant(900, 1, step=None)
+    for start, sigmas in ((100, 9), (400, -9), (700, 9)):
+        new = with_offset(new, "level", slice(start, start + 40), sigmas)
+    result = tsad.fit(plant(step=None), "pca").score(new).tuned(threshold=8)
+    assert [[match.event for match in result.explain(event).similar] for event in (1, 2, 3)] == [[], [], [1]]
+    assert result.explain(2).sentence.startswith("From row 400, level read low")
+
+
+def test_coming_back_does_not_turn_the_direction():
+    forecast_error = np.r_[np.zeros(5), 4, 2, np.zeros(20), -6, -4, -3, -2, -2, -2, -2]
+    assert departure(forecast_error, 5, recovery=8) == ("high", 5, 5)
+
+
+def test_shape_similarity_matches_its_definition():
+    values = np.random.default_rng(0).normal(size=(130, 2)).cumsum(axis=0)
+    wanted, *others = (values[at : at + 20] - values[at : at + 20].mean(axis=0) for at in [40, *range(111)])
+    slow = [2 * (wanted * other).sum() / ((wanted**2).sum() + (other**2).sum()) for other in others]
+    np.testing.assert_allclose(shape_similarity(values, 40, 60), slow, atol=1e-9)
+
+
+def test_amounts_show_the_difference():
+    assert amounts([1000.04, 1000.01], "bar", 0.03) == ["1,000.040 bar", "1,000.010 bar"]
+    assert amounts([110.2, -0.2], "", 110) == ["110", "0"]
+    assert amounts([3e-8, 1e-8], "A", 2e-8) == ["3e-08 A", "1e-08 A"]
+
+
+def test_drift_is_a_lasting_shift_and_not_a_fault():
+    monitor, new = tsad.fit(plant(), "pca"), plant(1500, 1)
+    assert drift(monitor.score(with_offset(new, "level", slice(1400, 1450), 9))).empty
+    result = monitor.score(with_offset(new, "level", slice(900, None), 3))
+    assert list(drift(result).index) == ["level"] and drift(result)["message"].iloc[0].startswith("level now reads")
+    assert drift(result, Review().judging(result.data, 900, 1500, "fault")).empty
