@@ -12,6 +12,7 @@ _MOST_ROWS = 50_000
 _CHUNK = 2048
 _RIDGE = 0.2  # of the variance of a sensor's steps, so that a smooth signal's small steps are not drowned
 _RIDGE_LIMITS = (1e-8, 0.02)
+_CHOOSING_RIDGE = 0.02  # of the ridge: it acts like sensor noise, and would make stand-ins look useful
 _LEAST_GAIN = 0.02  # share of the error that an edge must remove, however long the recording
 _SPARE = 2  # sources tried beyond `top_k`: an early choice may turn out to be a stand-in for later ones
 
@@ -29,7 +30,8 @@ class Filters:
 class Regression:
     """Column `sensor * window + lag` is one value of a sensor's window, oldest first."""
 
-    covariance: np.ndarray  # (columns, columns), with the ridge on its diagonal
+    covariance: np.ndarray  # (columns, columns), with the choosing ridge on its diagonal
+    ridge: np.ndarray  # (columns,) added for the filters, so that they lean on no fine balance between sensors
     cross: np.ndarray  # (sensors, columns): of the value to forecast with each column
     variance: np.ndarray  # (sensors,)
     means: np.ndarray  # (sensors, window + 1); the last is of the value to forecast
@@ -50,9 +52,11 @@ class Regression:
             steps += ((present - centred[..., -2]) ** 2).sum(axis=0)
             report(start / len(rows))
         covariance /= len(rows)
-        ridge = np.clip(_RIDGE * steps / len(rows), *_RIDGE_LIMITS)
-        covariance[np.diag_indices_from(covariance)] += np.repeat(ridge, window)
-        return cls(covariance, cross / len(rows), variance / len(rows) + 1e-9, means, len(rows))
+        ridge = np.clip(_RIDGE * steps / len(rows), *_RIDGE_LIMITS).repeat(window)
+        covariance[np.diag_indices_from(covariance)] += _CHOOSING_RIDGE * ridge
+        return cls(
+            covariance, (1 - _CHOOSING_RIDGE) * ridge, cross / len(rows), variance / len(rows) + 1e-9, means, len(rows)
+        )
 
     @property
     def window(self) -> int:
@@ -72,6 +76,7 @@ class Regression:
         """For the first of `chosen`, from them all. What its own window predicts of a source's is taken out."""
         count, window = len(chosen), self.window
         covariance, cross = self._among(chosen)
+        covariance += np.diag(self.ridge[self._columns(chosen)])
         solution = np.linalg.solve(covariance, cross)
         on_source = solution.reshape(count, window)
         blocks = covariance.reshape(count, window, count, window)
@@ -115,8 +120,8 @@ class Regression:
         return _explained(blocks, solution.reshape(len(chosen), -1)) / (self.variance[chosen[0]] - solution @ cross)
 
     def _least_gain(self, sources: int) -> float:
-        """What the best of so many unrelated sensors would rarely reach (Laurent and Massart's chi-squared bound)."""
-        rarity = np.log(len(self.variance)) + 2
+        """What chance would rarely give any pair of sensors (Laurent and Massart's chi-squared bound)."""
+        rarity = np.log(len(self.variance) ** 2) + 1
         by_chance = self.window + 2 * np.sqrt(self.window * rarity) + 2 * rarity
         free_rows = self.rows - (sources + 1) * self.window
         return max(by_chance / free_rows, _LEAST_GAIN) if free_rows > 0 else np.inf

@@ -52,7 +52,7 @@ class GDNSettings(DetectorSettings):
     width: int = setting(64, "Length of a sensor's embedding.", low=2, high=512)
     hidden: int = setting(64, "With shared messages: width of the output's hidden layer; 0 for none.", low=0, high=512)
     batch_norm: bool = setting(False, "With shared messages: add the batch norm and dropout of the authors' code.")
-    rate: float = setting(0.01, "Learning rate.", low=1e-6, high=1.0)
+    rate: float = setting(0.03, "Learning rate.", low=1e-6, high=1.0)
     batch: int = setting(128, "Windows in a training step.", low=2, high=4096)
     steps: int = setting(50, "The most steps in an epoch; 0 goes through every window.", low=0, high=1_000_000)
     patience: int = setting(3, "Epochs without a better held-out loss before training stops.", low=1, high=1000)
