@@ -36,9 +36,12 @@ def available() -> list[str]:
 
 
 def page(name: str) -> Any:
-    """Streamlit's object for a page. The first is the default, at the root address."""
-    icon = f":material/{PAGES[name].icon}:"
-    return st.Page(_script(name), title=name.capitalize(), icon=icon, url_path=name, default=name == available()[0])
+    """Streamlit's object for a page; the first is the default. Given an icon, it would fetch that from Google."""
+    return st.Page(_script(name), title=name.capitalize(), url_path=name, default=name == available()[0])
+
+
+def icon(name: str) -> str:
+    return f":material/{PAGES[name].icon}:"
 
 
 def go_to(name: str) -> NoReturn:
@@ -50,7 +53,7 @@ def go_to(name: str) -> NoReturn:
 
 def button_to(name: str, label: str, primary: bool = False, **button: Any) -> None:
     """A button that opens a page."""
-    if st.button(label, type="primary" if primary else "secondary", icon=f":material/{PAGES[name].icon}:", **button):
+    if st.button(label, type="primary" if primary else "secondary", icon=icon(name), **button):
         go_to(name)
 
 

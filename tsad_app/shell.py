@@ -55,7 +55,7 @@ def _sidebar(pages: dict[str, st.Page]) -> None:
         for group, names in groupby(pages, lambda name: navigation.PAGES[name].group):
             st.html(f'<div class="tsad-group">{group}</div>')
             for name in names:
-                st.page_link(pages[name], width="stretch", query_params=selection.as_query())
+                st.page_link(pages[name], icon=navigation.icon(name), width="stretch", query_params=selection.as_query())
 
 
 def _picker(label: str, entries: Sequence[DatasetEntry | ModelEntry], select: Callable[[str], None], help: str) -> None:

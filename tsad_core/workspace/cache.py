@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,6 +18,8 @@ from tsad_core.errors import TsadError
 from tsad_core.workspace.storage import digest, read_json, write_json
 
 MOST_BYTES = 8 << 30
+# An upgrade may read or score differently, so it starts afresh.
+_CODE_VERSION = max(path.stat().st_mtime for path in Path(__file__).parents[1].rglob("*.py"))
 
 Kept = TypeVar("Kept")
 
@@ -32,7 +33,7 @@ class Cache:
         self, key: str, make: Callable[[], Kept], save: Callable[[Path, Kept], None], load: Callable[[Path], Kept]
     ) -> Kept:
         """The copy under `key`, made if need be. Work goes on without a copy that is damaged or has no room."""
-        place = self.folder / digest(key, version("tsad"))
+        place = self.folder / digest(key, _CODE_VERSION)
         with suppress(OSError, ValueError, EOFError, TypeError, TsadError):
             os.utime(place)
             return load(place)
