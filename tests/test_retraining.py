@@ -13,7 +13,8 @@ def reviewed(step, /, **keywords):
     healthy, new = plant(step=step), plant(800, 1, "2025-02-01", step)
     new = with_offset(with_offset(new, "level", slice(*NEW_NORMAL), 7), "pressure", slice(*FAULT), 5)
     result = tsad.fit(healthy, "pca", **keywords).score(new)
-    review = Review().judging(result.data, *NEW_NORMAL, "false alarm").judging(result.data, *FAULT, "fault")
+    data = tsad.Dataset(new)
+    review = Review().judging(data, *NEW_NORMAL, "false alarm").judging(data, *FAULT, "fault")
     return healthy, new, result, review
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from tsad_core.review import Review
 from tsad_core.runs import cover, run_bounds
 
 NEVER_LEARNT = ("fault", "instrument", "planned")
-_COMPARED_SENSORS = 8  # enough to know a row again in another file
+_COMPARED_SENSORS = 8  # with its time, enough to know a row again in another file
 
 
 def retrain(
@@ -35,25 +36,43 @@ def retrain(
 ) -> Monitor:
     """`result`'s model, trained again on its `healthy` data plus the periods judged normal, less confirmed faults.
 
-    `quiet` also adds the time that raised no alarm. Settings, plan, delays and mutes carry over. The threshold is
-    set afresh, since the new model's scores have a scale of their own.
+    `quiet` also adds the time that raised no alarm.
     """
-    old, added = result.monitor, normal_rows(result, review, quiet=quiet)
-    data, note = _training_data(old.preparation.match(as_dataset(healthy), old.renames), result, review, added)
-    plan = _plan(old, data)
-    new = fit(data, old.model, old.provenance.seed, progress=progress, cancel=cancel, **asdict(plan), **old.settings)
-    index = data.frame.index
-    span = {"start": str(index.min()), "end": str(index.max())}
-    provenance = replace(new.provenance, reading=old.provenance.reading, notes=[note], **span)
+    return refit(result.monitor, training_data(healthy, result, review, quiet=quiet), progress=progress, cancel=cancel)
+
+
+def refit(old: Monitor, data: Dataset, **reporting: Any) -> Monitor:
+    """Settings, plan, delays and mutes carry over. The threshold is set afresh, as new scores have a new scale."""
+    new = fit(data, old.model, old.provenance.seed, **reporting, **asdict(_plan(old, data)), **old.settings)
+    span: dict[str, Any] = {"start": str(data.frame.index.min()), "end": str(data.frame.index.max())}
     sentinels = np.union1d(new.preparation.scaling.sentinels, old.preparation.scaling.sentinels)
     return replace(
         new,
         preparation=replace(new.preparation, scaling=replace(new.preparation.scaling, sentinels=sentinels)),
         policy=replace(old.policy, threshold=new.policy.threshold),
-        provenance=provenance,
+        provenance=replace(new.provenance, reading=old.provenance.reading, notes=list(data.notes), **span),
         muted=tuple(name for name in old.muted if name in new.sensors),
         renames=old.renames,
     )
+
+
+def training_data(healthy: Dataset | pd.DataFrame, result: Result, review: Review, *, quiet: bool = False) -> Dataset:
+    """What `retrain` learns from, with each unbroken stretch as a run. It is the next retraining's healthy data."""
+    monitor, scored = result.monitor, result.data
+    healthy = monitor.preparation.match(as_dataset(healthy), monitor.renames)
+    if healthy.has_time != scored.has_time:
+        raise TsadError("Only one of the healthy and the reviewed data has times, so they cannot be joined.")
+    shared = [name for name in healthy.sensors if name in scored.frame]
+    old_rows, new_rows = (_identities(data, shared) for data in (healthy, scored))
+    kept = monitor.preparation.plan.healthy_rows(healthy, monitor.step)
+    faulty = kept & np.isin(old_rows, new_rows[review.rows(scored, *NEVER_LEARNT)])
+    kept &= ~faulty
+    added = normal_rows(result, review, quiet=quiet) & ~np.isin(new_rows, old_rows[kept])
+    if not added.any() and not faulty.any():
+        raise TsadError("The review gives nothing new to learn. Mark a false alarm, or also learn the quiet time.")
+    more, less = (describe_rows(int(flags.sum()), monitor.step) for flags in (added, faulty))
+    note = f"Retrained with {more} of reviewed data" + (f", and without {less} judged abnormal" * bool(faulty.any()))
+    return replace(_joined(healthy, kept, scored, added), notes=(f"{note}.",))
 
 
 def normal_rows(result: Result, review: Review, *, quiet: bool = False) -> np.ndarray:
@@ -106,35 +125,18 @@ def _plan(old: Monitor, data: Dataset) -> Plan:
     )
 
 
-def _training_data(healthy: Dataset, result: Result, review: Review, added: np.ndarray) -> tuple[Dataset, str]:
-    """Each unbroken stretch as a run of its own, and a note of what changed."""
-    monitor, scored = result.monitor, result.data
-    if healthy.has_time != scored.has_time:
-        raise TsadError("Only one of the healthy and the reviewed data has times, so they cannot be joined.")
-    shared = [name for name in healthy.sensors if name in scored.frame][:_COMPARED_SENSORS]
-    old_rows, new_rows = (_identities(data, shared) for data in (healthy, scored))
-    kept = monitor.preparation.plan.healthy_rows(healthy, monitor.step)
-    faulty = kept & np.isin(old_rows, new_rows[review.rows(scored, *NEVER_LEARNT)])
-    kept &= ~faulty
-    added = added & ~np.isin(new_rows, old_rows[kept])
-    if not added.any() and not faulty.any():
-        raise TsadError(
-            "The review gives nothing new to learn. Mark an event as a false alarm, or also learn the quiet time."
-        )
-    # The last block of the training data is held out, so the new rows go where a round of training blocks starts.
-    cut = np.zeros(len(healthy), bool)
-    cut[: np.flatnonzero(kept)[kept.sum() * FOLDS // BLOCKS] if kept.any() else 0] = True
-    parts = [*_stretches(healthy, kept & cut), *_stretches(scored, added), *_stretches(healthy, kept & ~cut)]
+def _joined(healthy: Dataset, kept: np.ndarray, scored: Dataset, added: np.ndarray) -> Dataset:
+    """The last block of the training data is held out, so the new rows go where a round of training blocks starts."""
+    early = kept & (np.cumsum(kept) <= kept.sum() * FOLDS // BLOCKS)
+    parts = [*_stretches(healthy, early), *_stretches(scored, added), *_stretches(healthy, kept & ~early)]
+    if not parts:
+        raise TsadError("The verdicts leave no healthy rows to train on. Train on other healthy data.")
     if healthy.has_time:
         zone = healthy.frame.index.tz
         parts = [part.tz_convert(zone) if zone and part.index.tz else _in_zone(part, zone) for part in parts]
     frame = pd.concat(parts, ignore_index=not healthy.has_time).reindex(columns=healthy.sensors)
     runs = pd.Series(np.repeat(np.arange(len(parts)), [len(part) for part in parts]), frame.index)
-    more, less = (describe_rows(int(flags.sum()), monitor.step) for flags in (added, faulty))
-    note = f"Retrained with {more} of reviewed data" + (
-        f", and without {less} judged abnormal." if faulty.any() else "."
-    )
-    return Dataset(frame, runs=runs, units=healthy.units, descriptions=healthy.descriptions), note
+    return Dataset(frame, runs=runs, units=healthy.units, descriptions=healthy.descriptions)
 
 
 def _in_zone(frame: pd.DataFrame, zone: object) -> pd.DataFrame:
@@ -144,9 +146,10 @@ def _in_zone(frame: pd.DataFrame, zone: object) -> pd.DataFrame:
 
 def _identities(data: Dataset, sensors: list[str]) -> np.ndarray:
     """The same for rows with the same time and readings, as when the healthy data is part of the reviewed file."""
-    frame = data.frame[sensors]
-    index = frame.index.as_unit("ns").asi8 if data.has_time else np.arange(len(frame))
-    return pd.util.hash_pandas_object(frame.set_axis(index)).to_numpy()
+    if not data.has_time:
+        return pd.util.hash_pandas_object(data.frame[sensors], index=False).to_numpy()
+    frame = data.frame[sensors[:_COMPARED_SENSORS]]
+    return pd.util.hash_pandas_object(frame.set_axis(frame.index.as_unit("ns").asi8)).to_numpy()
 
 
 def _stretches(data: Dataset, flags: np.ndarray) -> list[pd.DataFrame]:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
@@ -46,7 +48,7 @@ class Verdict:
         if self.verdict not in VERDICTS:
             raise TsadError(f"There is no verdict {self.verdict!r}. Choose one of {', '.join(VERDICTS)}.")
         try:
-            first, last = _end(self.first), _end(self.last)
+            first, last = _end(str(self.first)), _end(str(self.last))
             backwards = first > last
         except (TypeError, ValueError) as error:
             raise TsadError(
@@ -90,12 +92,15 @@ class Review:
         return replace(self, verdicts=tuple(old for old in self.verdicts if old != verdict))
 
     def judging(self, data: Dataset, start: int, stop: int, verdict: str, note: str = "", missed: bool = False) -> Self:
-        """With a verdict on some rows, in place of any on much the same rows, as after a change of threshold."""
-        first, after = self.bounds(data).T
-        shared = np.minimum(after, stop) - np.maximum(first, start)
-        same = 2 * shared > np.maximum(after - first, stop - start)
-        kept = replace(self, verdicts=tuple(old for old, gone in zip(self.verdicts, same, strict=True) if not gone))
-        return kept.adding([Verdict.on_rows(data, start, stop, verdict, note, missed)])
+        """With a verdict on the row positions from `start` to before `stop`."""
+        return self.revising(data, [Verdict.on_rows(data, start, stop, verdict, note, missed)])
+
+    def revising(self, data: Dataset, verdicts: list[Verdict]) -> Self:
+        """With these verdicts, each in place of any on much the same rows, as after a change of threshold."""
+        (first, after), same = self.bounds(data).T, np.zeros(len(self), bool)
+        for start, stop in Review(tuple(verdicts)).bounds(data).tolist():
+            same |= 2 * (np.minimum(after, stop) - np.maximum(first, start)) > np.maximum(after - first, stop - start)
+        return replace(self, verdicts=tuple(compress(self.verdicts, ~same))).adding(verdicts)
 
     def bounds(self, data: Dataset) -> np.ndarray:
         """Each verdict's start and exclusive stop in the rows of `data`; the two are equal if it has none there."""
@@ -151,7 +156,7 @@ class Review:
         exports.write_table(path, self.to_frame())
 
     def state(self) -> list[dict[str, Any]]:
-        return [asdict(verdict) for verdict in self.verdicts]
+        return [dict(vars(verdict)) for verdict in self.verdicts]
 
     @classmethod
     def from_state(cls, state: list[dict[str, Any]]) -> Self:
@@ -195,8 +200,8 @@ def _as_typed(cell: str) -> str:
     return cell.removeprefix("'") if re.match(exports.FORMULA_START, cell) else cell
 
 
-def _end(end: Any) -> Any:
-    text = str(end)
+@lru_cache(2 * MOST_VERDICTS)
+def _end(text: str) -> Any:
     if text.isdecimal():
         return int(text)
     if not re.match(r"\d{4}-\d\d-\d\d", text):  # 03/04 could be either month
@@ -210,7 +215,7 @@ def _rows(data: Dataset, verdict: Verdict, run: slice) -> tuple[int, int]:
     if not data.has_time:
         return 0, 0
     index = data.frame.index
-    first, last = (_place(end, index) for end in (verdict.first, verdict.last))
+    first, last = (_place(_end(str(end)), index) for end in (verdict.first, verdict.last))
     times = index.asi8[run]
     ends = [end.as_unit(index.unit).to_datetime64().view(np.int64) for end in (first, last)]
     return run.start + int(times.searchsorted(ends[0])), run.start + int(times.searchsorted(ends[1], "right"))

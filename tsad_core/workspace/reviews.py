@@ -1,0 +1,65 @@
+"""Verdicts, which are kept with their dataset, and the job that retrains from them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from tsad_core.progress import Progress
+from tsad_core.retraining import refit, training_data
+from tsad_core.review import Review
+from tsad_core.workspace.cache import load_dataset, save_dataset
+from tsad_core.workspace.jobs import Job
+from tsad_core.workspace.root import Workspace
+from tsad_core.workspace.storage import writing
+
+_DOCUMENT = "verdicts"
+_TRAINING_DATA = "training"  # beside a retrained model's file, so that the next retraining keeps what this one added
+_TRAINING_SHARE = 0.9
+
+
+def load_review(workspace: Workspace, dataset: str) -> Review:
+    return Review.from_state(workspace.datasets.document(dataset, _DOCUMENT, []))
+
+
+def change_review(workspace: Workspace, dataset: str, change: Callable[[Review], Review]) -> None:
+    """No verdict from another tab can be lost between the reading and the writing."""
+    workspace.datasets.update_document(dataset, _DOCUMENT, lambda state: change(Review.from_state(state)).state(), [])
+
+
+def start_retraining(workspace: Workspace, model: str, healthy: str, scored: str, quiet: bool = False) -> Job:
+    """The finished job's `outcome["retrained"]` is the new model's ID. The old model stays as it is."""
+    name = workspace.models.entry(model).name.partition(", retrained")[0] + ", retrained"
+    return workspace.jobs.submit(_retrain, name, model=model, healthy=healthy, scored=scored, name=name, quiet=quiet)
+
+
+def latest_retraining(workspace: Workspace, model: str, scored: str) -> Job | None:
+    own = (job for job in reversed(workspace.jobs.all()) if job.task == f"{__name__}:{_retrain.__name__}")
+    return next((job for job in own if (job.arguments["model"], job.arguments["scored"]) == (model, scored)), None)
+
+
+def _retrain(
+    workspace: Workspace,
+    progress: Callable[[Progress], None],
+    cancel: Callable[[], bool],
+    *,
+    model: str,
+    healthy: str,
+    scored: str,
+    name: str,
+    quiet: bool,
+) -> dict[str, Any]:
+    progress(Progress("Gathering the data", 0))
+    result, earlier = workspace.results.get(model, scored), workspace.models.path(model).with_name(_TRAINING_DATA)
+    base = load_dataset(earlier) if earlier.exists() else workspace.datasets.load(healthy)
+    data = training_data(base, result, load_review(workspace, scored), quiet=quiet)
+    monitor = refit(
+        result.monitor, data, progress=lambda at: progress(replace(at, done=at.done * _TRAINING_SHARE)), cancel=cancel
+    )
+    new = workspace.models.add(monitor, name, dataset=healthy, keywords=workspace.models.entry(model).keywords).id
+    with writing():
+        draft = workspace.models.path(new).with_name(f".{_TRAINING_DATA}.part")
+        save_dataset(draft, data)
+        draft.replace(draft.with_name(_TRAINING_DATA))
+    progress(Progress("Scoring", _TRAINING_SHARE))
+    workspace.results.get(new, scored)
+    return {"retrained": new}
