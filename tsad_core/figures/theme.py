@@ -84,6 +84,11 @@ def sensor_colour(sensor: str) -> str:
     return CATEGORIES[zlib.crc32(sensor.encode()) % len(CATEGORIES)]
 
 
+def category_colour(number: int) -> str:
+    """For groups, clusters and models, counted from 0. Grey for -1, which belongs to none."""
+    return MUTED if number < 0 else CATEGORIES[number % len(CATEGORIES)]
+
+
 def faded(colour: str, opacity: float) -> str:
     """A "#rrggbb" colour, partly transparent."""
     red, green, blue = bytes.fromhex(colour[1:])
