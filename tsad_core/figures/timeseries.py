@@ -56,13 +56,14 @@ def sensors_figure(
     expected_from: int = 0,
     shadings: Sequence[Shading] = (),
     panel_height: int = _PANEL_HEIGHT,
+    bins: int = BINS,
 ) -> go.Figure:
     """One panel a sensor, in its own units. Panel n (from 0) has the y axis `panel_axis(n)`.
 
     `expected` may hold only some rows, as from `Result.expected_between`: its first is row `expected_from`.
     """
     axis, rows, count = TimeAxis(data), rows or (0, len(data)), max(len(sensors), 1)
-    bins = min(BINS, MOST_POINTS // (2 * count * (1 if expected is None else 4)))
+    bins = min(bins, MOST_POINTS // (2 * count * (1 if expected is None else 4)))
     traces, panels, titles = [], {}, []
     for number, sensor in enumerate(sensors):
         top, on = 1 - (number + _TITLE_HEIGHT / panel_height) / count, {"yaxis": panel_axis(number)}
