@@ -4,12 +4,13 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from tsad_app.commands import dashboard, evaluate, fleet, models, score, train, watch
+from tsad_app.commands import dashboard, evaluate, fleet, models, report, score, train, watch
 from tsad_core import TsadError
 
 COMMANDS = {
     "train": train,
     "score": score,
+    "report": report,
     "watch": watch,
     "evaluate": evaluate,
     "fleet": fleet,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,11 +11,14 @@ import pandas as pd
 
 from tsad_core.alarms.events import event_table
 from tsad_core.dataset import Dataset
+from tsad_core.files import replacing
 from tsad_core.models.contract import Scores
 from tsad_core.prepare.notices import instrument_notices
 from tsad_core.prepare.preparation import Rows
 
 if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
     from tsad_core.explain.explanation import Explanation
     from tsad_core.monitor import Monitor
     from tsad_core.prepare.timeline import Span
@@ -106,6 +110,20 @@ class Result:
         from tsad_core.explain.explanation import explain
 
         return explain(self, what, review)
+
+    def figure(self) -> "go.Figure":
+        """The score over time, as on the Detect page."""
+        from tsad_core.figures.timeseries import score_figure
+
+        return score_figure(self)
+
+    def report(self, path: str | Path, review: "Review | None" = None, **choices: Any) -> None:
+        """Write one HTML file that opens offline. `choices` are `events` to give a card, `title` and `names`."""
+        from tsad_core.report.document import report_html
+
+        text = report_html(self, review, **choices)
+        with replacing(path) as draft:
+            draft.write_text(text, "utf-8")
 
     def view(self, compute: Callable[[np.ndarray], np.ndarray], positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A detector's per-row view, such as `embed`, at some rows: the positions that have one, and their values."""

@@ -113,6 +113,10 @@ class Review:
         found = [_rows(data, verdict, runs.get(verdict.run, runs.get("", slice(0, 0)))) for verdict in self.verdicts]
         return np.array(found, int).reshape(-1, 2)
 
+    def outside(self, data: Dataset) -> int:
+        """How many verdicts touch none of its rows."""
+        return int(np.count_nonzero(np.diff(self.bounds(data)) <= 0))
+
     def rows(self, data: Dataset, *kinds: str) -> np.ndarray:
         """Flags for the rows on which one of these kinds of verdict holds."""
         return np.array([*(verdict.verdict in kinds for verdict in self.verdicts), False])[self._holders(data)]

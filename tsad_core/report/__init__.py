@@ -1,0 +1,1 @@
+"""One HTML file for the operators, which opens offline and prints."""

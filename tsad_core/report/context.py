@@ -1,0 +1,112 @@
+"""What a report says around its cards: the summary, what was not monitored, and how to reproduce it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from tsad_core.figures import theme
+from tsad_core.models.registry import MODELS
+from tsad_core.prepare.names import listed
+from tsad_core.prepare.timeline import describe_rows, run_starts
+from tsad_core.report.cards import length
+from tsad_core.result import STATES, Result
+from tsad_core.review import VERDICTS, Review
+from tsad_core.runs import run_bounds
+
+_MOST_SPANS = 12
+_MOST_NOTICES = 30
+_WHY_UNSCORED = {"off": "Machine off", "no data": "No usable readings", "warming up": "Model warming up"}
+_NOUNS = {"fault": "fault", "instrument": "instrument problem", "false alarm": "false alarm"}
+
+
+def summary(result: Result, review: Review) -> list[str]:
+    events, counts = review.events(result), _state_counts(result)
+    scored = counts["normal"] + counts["alarm"]
+    if events.empty:
+        said = ["No event was raised." if scored else "No row could be scored, so nothing was monitored."]
+    else:
+        share = theme.percent(counts["alarm"] / scored)
+        said = [f"{_counted(len(events), 'event')} kept the alarm on for {share} of the monitored time."]
+        verdicts = Counter(events["verdict"])
+        judged = [
+            _counted(verdicts[name], _NOUNS[name]) if name in _NOUNS else f"{verdicts[name]:,} {name}"
+            for name in VERDICTS
+            if verdicts[name]
+        ]
+        waiting = f"; {verdicts['']:,} not yet reviewed" if verdicts[""] else ""
+        said.append(f"Verdicts: {', '.join(judged)}{waiting}." if judged else "None has been reviewed yet.")
+    if missed := len(missed_faults(result, review)):
+        said.append(f"{_counted(missed, 'known fault')} raised no alarm.")
+    if result.alarm.iloc[-1]:
+        said.append("The alarm was still on at the end of the data.")
+    return said
+
+
+def missed_faults(result: Result, review: Review) -> list[tuple[int, int]]:
+    unalarmed = review.without_alarm(result)
+    return [(start, stop) for verdict, start, stop in unalarmed if VERDICTS[verdict.verdict].label == 1]
+
+
+def unmonitored_time(result: Result) -> tuple[list[tuple[str, str, str]], int]:
+    """(why, from, how long) for the longest stretches without a score, in time order; and how many more there are."""
+    index, codes, step = result.data.frame.index, result.state.cat.codes.to_numpy(), result.monitor.step
+    spans = [
+        (stop - start, start, stop, why)
+        for state, why in _WHY_UNSCORED.items()
+        for start, stop in run_bounds(codes == STATES.index(state)).tolist()
+    ]
+    if result.data.has_time and step:
+        after = np.flatnonzero(~result.follows & ~run_starts(result.data))
+        steps = (index[after] - index[after - 1]).as_unit("ns").asi8 / step - 1
+        spans += [(size, row - 1, row - 1, "") for size, row in zip(steps.tolist(), after.tolist(), strict=True)]
+    longest = sorted(sorted(spans, reverse=True)[:_MOST_SPANS], key=lambda span: span[1])
+    return [
+        (why, theme.moment(index[start]), length(result, start, stop))
+        if why
+        else ("No rows in the file", f"after {theme.moment(index[start])}", describe_rows(size, step))
+        for size, start, stop, why in longest
+    ], len(spans) - len(longest)
+
+
+def unmonitored_sensors(result: Result) -> list[str]:
+    notices, muted = list(result.notices["message"]), list(result.monitor.muted)
+    more = [f"{len(notices) - _MOST_NOTICES:,} more sensors have notices."] if len(notices) > _MOST_NOTICES else []
+    return [*notices[:_MOST_NOTICES], *more, *([f"Muted: {listed(muted, 50)}."] if muted else [])]
+
+
+def reproduction(result: Result, names: Mapping[str, str]) -> dict[str, str]:
+    """`names` may give the "data" and the "model"."""
+    monitor, data, trained = result.monitor, result.data, result.monitor.provenance
+    step = f", a row every {describe_rows(1, monitor.step)}" if monitor.step and data.has_time else ""
+    zone = getattr(data.frame.index, "tz", None) or "As written in the file, which names no zone"
+    facts = {
+        "Data": f"{names.get('data', 'Unnamed')}: {len(data):,} rows of {len(monitor.sensors):,} sensors{step}",
+        "Time zone": str(zone) if data.has_time else "None: the data has no time",
+        "Reading": _pairs({name: value for name, value in data.options.items() if name != "labels_file"}),
+        "Model": f"{names.get('model', 'Unnamed')}: {MODELS[monitor.model].title}, seed {trained.seed}",
+        "Trained on": " ".join(
+            [f"{trained.rows:,} healthy rows from {trained.start} to {trained.end}.", *trained.notes]
+        ),
+        "Healthy plan": _pairs({name: value for name, value in asdict(monitor.preparation.plan).items() if value}),
+        "Settings": _pairs(monitor.settings),
+        "Alarm policy": _pairs(asdict(monitor.policy)),
+        "Renamed": _pairs(monitor.renames),
+        "Version": f"tsad {version('tsad')}",
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def _state_counts(result: Result) -> dict[str, int]:
+    return result.state.value_counts().to_dict()
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _pairs(values: Mapping[str, Any]) -> str:
+    return ", ".join(theme.shorten(f"{name}={value}", 2000) for name, value in values.items())
