@@ -26,9 +26,11 @@ _RULES = (
 )
 
 
-@cache
+_zone = cache(ZoneInfo)  # its own cache holds only eight
+
+
 def may_come_twice(hour: datetime) -> bool:
-    zones = map(ZoneInfo, _RULES)
+    zones = map(_zone, _RULES)
     return any(hour.replace(tzinfo=zone).timestamp() < hour.replace(tzinfo=zone, fold=1).timestamp() for zone in zones)
 
 
@@ -66,6 +68,8 @@ def _second_pass(wall: np.ndarray, series: np.ndarray | None, any_date: bool) ->
     again = np.zeros(len(wall), bool)
     if (wall[1:] > wall[:-1]).all():
         return again
+    if not (any_date or any(map(may_come_twice, _small_hours(wall)))):
+        return again
     order = np.arange(len(wall)) if series is None else np.argsort(series, kind="stable")
     steps = np.diff(wall[order])
     if (steps < np.timedelta64(0, "us")).sum() > (steps > np.timedelta64(0, "us")).sum():
@@ -83,6 +87,11 @@ def _second_pass(wall: np.ndarray, series: np.ndarray | None, any_date: bool) ->
         if any_date or may_come_twice(hours[row].item()):
             again[order[row + 1 : ends[np.searchsorted(ends, row + 1, "right")]]] = True
     return again
+
+
+def _small_hours(wall: np.ndarray) -> list[datetime]:
+    hours = pd.unique(wall.astype("datetime64[h]").view(np.int64))
+    return hours[(hours + 1) % 24 <= 4].view("datetime64[h]").tolist()
 
 
 def _localised(

@@ -50,6 +50,10 @@ def parse_dates(dates: pl.Series, clock: np.ndarray, choices: Choices) -> np.nda
     return readings[order]
 
 
+def is_date(text: str) -> bool:
+    return any(_date(text, order) for order in _ORDERS)
+
+
 def _date(text: str, order: str) -> date | None:
     parts = re.findall(r"\d+|[^\W\d]{3,}", text.lower())
     if len(parts) == 1:

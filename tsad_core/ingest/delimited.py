@@ -15,12 +15,12 @@ from tsad_core.ingest.layout import HEAD_ROWS, Row, cell_kind, find_layout
 from tsad_core.ingest.limits import LIMITS, check_limit, decoding
 from tsad_core.ingest.numerals import shown_mark
 from tsad_core.ingest.options import SEPARATORS, Choices
-from tsad_core.ingest.table import Table, stripped
+from tsad_core.ingest.table import Table, is_text, stripped
 
-_BLOCK = 2**23  # characters
+_BLOCK = 2**22  # characters
 _PLAIN = re.compile(r"|(?i:nan)|[-+]?(?:0|[1-9]\d{0,14})?(?:\.\d*)?(?<![-+])(?:[eE][-+]?\d+)?")
 _NOT_TEXT = re.compile("[\0-\x08\x0e-\x19\ufffd]")
-# With so few letters among the digits, a free choice of code pages takes "°C" for Chinese.
+# In order of preference. With so few letters among the digits, a free choice of code pages takes "°C" for Chinese.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
@@ -30,8 +30,9 @@ def decoded(stream: IO[bytes], choices: Choices) -> IO[str]:
     start = stream.read(2**16) + stream.readline(2**16)
     stream.seek(0)
     start = start[: len(start) // 4 * 4] if b"\0" in start[:8] else start
-    best = from_bytes(start, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    encoding = choices.made.setdefault("encoding", best.encoding.replace("_", "-") if best else "utf-8")
+    matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+    best = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
+    encoding = choices.made.setdefault("encoding", best.replace("_", "-"))
     return io.TextIOWrapper(stream, encoding, errors="replace")
 
 
@@ -78,7 +79,7 @@ class LineParser:
         rows = [row for _, row in numbered]
         self.layout = find_layout(rows, choices)
         self._header_lines = numbered[self.layout.start - 1][0] if self.layout.start else 0
-        self.has_readings = any(map(any, rows[self.layout.start :]))
+        self.has_readings = any(map(self._is_reading, rows[self.layout.start :]))
         self._schema = self._types(rows[self.layout.start :])
 
     def after_header(self, first: str) -> str:
@@ -89,6 +90,8 @@ class LineParser:
         if self.separator == " ":
             lines = "\n".join(" ".join(line.split()) for line in lines.split("\n"))
         *columns, spare = self._cells(lines).get_columns()
+        if '"' in lines and lines.count("\n") > len(spare):
+            self._check_quotes([*columns, spare])
         table = Table(dict(zip(self.layout.names, columns, strict=True)), self.layout.units, self.layout.descriptions)
         too_long = spare.count()
         if too_long > max(2, len(spare) / 100):
@@ -101,6 +104,20 @@ class LineParser:
         if too_long:
             table.keep(spare.is_null().to_numpy())
         return table
+
+    def _is_reading(self, row: Row) -> bool:
+        """While a file is only a line or two long, a title with a number in it must not pass for a reading."""
+        kinds = Counter(map(cell_kind, row))
+        values = kinds["number"] + kinds["time"]
+        fits_header = self.choices.made["header_row"] > 0 and len(row) == len(self.layout.names) > 2
+        return values > kinds["word"] or (fits_header and values > 1)
+
+    def _check_quotes(self, columns: list[pl.Series]) -> None:
+        """A quoted cell may run over lines, but not over rows of readings."""
+        row_inside = rf"\n[-0-9][^\n]*[{self.separator}][-0-9]"
+        for cells in filter(is_text, columns):
+            if len(found := cells.filter(cells.str.contains(row_inside))):
+                raise TsadError(f"The quote before '{found[0][:40]}' is never closed. Remove it, or export again.")
 
     def _types(self, rows: list[Row]) -> dict[str, type[pl.DataType]]:
         """Columns that start with plain numbers are parsed straight to floats, unless a point might group digits."""
@@ -128,13 +145,6 @@ class LineParser:
             cells = self._parsed(lines, schema)
         except pl.exceptions.PolarsError:  # polars refuses a quote inside a cell, as in 5" pipe
             rows = [(row + [""] * len(schema))[: len(schema)] for _, row in _rows(lines.split("\n"), self.separator)]
-            if (
-                sum(cell.count("\n") for row in rows for cell in row) > 20
-                or lines.count('"') == 1 < len(rows[-1][0]) > 99
-            ):
-                raise TsadError(
-                    'A quote (") in the file is never closed. Remove it, or export the file again.'
-                ) from None
             cells = pl.DataFrame(rows, schema, orient="row")
         cells = cells.select(stripped(pl.all()))
         numbers = cells.cast(self._schema, strict=False)  # type: ignore[arg-type]
@@ -142,8 +152,9 @@ class LineParser:
         return pl.DataFrame([number if number.null_count() == text.null_count() else text for number, text in pairs])
 
     def _parsed(self, lines: str, schema: dict[str, type[pl.DataType]]) -> pl.DataFrame:
-        if not lines.strip():
+        if not lines or lines.isspace():
             return pl.DataFrame(schema=schema)
+        lines = lines.rstrip("\n") if lines.endswith("\n\n") else lines
         header = self.separator.join(schema)  # or polars would take the width from the first line
         data = f"{header}\n{lines}".encode(errors="replace")
         return pl.read_csv(data, separator=self.separator, schema=schema, truncate_ragged_lines=True)
@@ -166,6 +177,8 @@ def _separator(lines: list[str]) -> str:
     """The one that cuts the lines into the most numbers and times. Spaces are also found inside cells."""
     late = [line[:3000] for line in lines if line.strip()][-20:]
     late = late[len(late) // 3 :]
+    if all(cell_kind(line.strip()) == "time" for line in late):
+        return ","
     merits = {name: _merit(late, mark) for name, mark in SEPARATORS.items()}
     spaces = merits.pop("space")
     best = max(merits, key=lambda name: merits[name])

@@ -11,7 +11,7 @@ from tsad_core.ingest.options import Choices, Question
 from tsad_core.ingest.sources import files_in, whole_table
 from tsad_core.ingest.stamps import parse_times
 from tsad_core.ingest.table import as_text, end_to_end, is_unnamed
-from tsad_core.ingest.time_columns import holds_dates, is_date_only
+from tsad_core.ingest.time_columns import find_time, holds_dates, is_date_only
 from tsad_core.runs import cover
 
 
@@ -25,7 +25,10 @@ class LabelsFile:
         starts = [name for name in self.table.columns if words.names_start(name)]
         ends = [name for name in self.table.columns if words.names_end(name)]
         dated = [name for name, cells in self.table.columns.items() if holds_dates(name, cells)]
+        self.spans = bool(starts and ends) or len(dated) > 1
         self.times = [starts[0], ends[0]] if starts and ends else dated[:2]
+        if dated and not self.spans:
+            self.times = find_time(self.table, Choices({}))
 
     @property
     def by_row(self) -> bool:
@@ -46,7 +49,7 @@ class LabelsFile:
 
     def for_index(self, index: pd.Index, choices: Choices) -> np.ndarray:
         at, edges = self._aligned(index, choices)
-        if len(self.times) == 1:
+        if not self.spans:
             name = self._verdicts()
             if name is None:
                 return np.isin(at, edges).astype(float)
@@ -72,14 +75,16 @@ class LabelsFile:
 
     def _aligned(self, index: pd.Index, choices: Choices) -> tuple[np.ndarray, np.ndarray]:
         """The data's times and the file's, on one clock. Data without times is labelled by row number, from 0."""
-        cells = end_to_end([self.table.columns[name] for name in self.times])
+        columns = {name: self.table.columns[name] for name in self.times}
+        cells = end_to_end(list(columns.values())) if self.spans else columns[self.times[0]]
         if not isinstance(index, pd.DatetimeIndex):
             rows = as_text(cells).cast(pl.Int64, strict=False)
             if rows.has_nulls():
                 raise TsadError("The data has no times, so the labels file must give row numbers, counted from 0.")
             return np.arange(len(index)), rows.to_numpy()
         try:
-            times = parse_times({"time": cells}, Choices({}, {"day_first": choices.made.get("day_first")}))
+            hints = Choices({}, {"day_first": choices.made.get("day_first")})
+            times = parse_times({"time": cells} if self.spans else columns, hints)
         except Question as question:
             raise Question(f"In the labels file: {question}", question.option, question.answers) from question
         if times.hasnans:

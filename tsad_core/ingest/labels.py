@@ -27,7 +27,7 @@ def _is_label(name: str, cells: pl.Series, table: Table) -> bool:
         return all(number.is_integer() for number in numbers) and len(numbers) <= 100
     if numbers:
         is_axis = words.bare(name) == "y" and table.find("x")
-        return words.names_class(name) and set(numbers) <= {0, 1} and not is_axis
+        return words.names_class(name) and set(numbers) <= {0, 1} and len(cells) >= 10 and not is_axis
     if not all(words.says_healthy(value) or words.says_faulty(value) for value in values):
         return False
     return any(words.says_faulty(value) or words.bare(value) in ("normal", "healthy", "benign") for value in values)
@@ -39,10 +39,13 @@ def label_values(name: str, cells: pl.Series) -> np.ndarray:
         raise TsadError(f"Column '{name}' holds times, not labels. Set label to a column of 0 and 1, or to none.")
     if is_text(cells):
         meanings = {word: _meaning(word) for word in distinct(cells)}
-        numbers = cells.replace_strict(meanings, default=None, return_dtype=pl.Float64) if meanings else cells
-        if _marks_only_faults(meanings) and cells.has_nulls():
-            numbers = numbers.set(cells.is_null(), 0.0)
-        cells = numbers.cast(pl.Float64)
+        blank = None
+        if set(meanings.values()) == {1.0} and not any(map(parse_number, meanings)):
+            if cells.has_nulls():  # as where someone has typed "leak" beside some rows
+                blank = 0.0
+            elif not any(words.says_faulty(word) or words.says_on(word) for word in meanings):
+                meanings = {}  # names of classes, none of which is known to be the healthy one
+        cells = cells.replace_strict(meanings | {None: blank}, default=None, return_dtype=pl.Float64)
     values = cells.to_numpy()
     if re.search(r"-1 ?[:=]", name) or set(np.unique(values[np.isfinite(values)])) == {-1, 1}:
         return np.select([values == -1, values == 1], [1.0, 0.0], np.nan)  # the custom of outlier detection
@@ -52,11 +55,6 @@ def label_values(name: str, cells: pl.Series) -> np.ndarray:
 def _meaning(word: str) -> float:
     if number := parse_number(word):
         return number[0]
-    if words.says_healthy(word) or words.bare(word) == "none":
+    if words.says_healthy(word) or words.says_off(word) or words.bare(word) == "none":
         return 0.0
     return np.nan if words.says_missing(word) or words.bare(word).startswith("unlabel") else 1.0
-
-
-def _marks_only_faults(meanings: dict[str, float]) -> bool:
-    """As where someone has typed "leak" beside some rows and left the others blank."""
-    return set(meanings.values()) == {1.0} and not any(map(parse_number, meanings))

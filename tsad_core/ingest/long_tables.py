@@ -1,10 +1,14 @@
 """Lining up the tags of a long table, whose times need not agree."""
 
 import numpy as np
+import pandas as pd
 
 from tsad_core.errors import TsadError
+from tsad_core.ingest import words
 from tsad_core.ingest.limits import check_shape
 from tsad_core.ingest.options import Choices
+from tsad_core.ingest.signals import mixed_units
+from tsad_core.ingest.table import Table, distinct, is_text
 
 _SECOND = 10**6
 _ROUND_STEPS = np.array(
@@ -21,9 +25,9 @@ def rows_by_code(codes: np.ndarray) -> list[np.ndarray]:
 
 def lined_up(times: np.ndarray, tags: list[np.ndarray], choices: Choices) -> np.ndarray:
     """Each reading's time in microseconds; moved to the nearest usual step if the tags have times of their own."""
-    own = [np.unique(times[rows]) for rows in tags]
+    own = [_ascending(times[rows]) for rows in tags]
     paces = [np.quantile(np.diff(series), 0.25, method="lower") for series in own if len(series) > 1]
-    if not paces or len(np.unique(np.concatenate(own))) <= 1.2 * max(map(len, own)):
+    if not paces or len(pd.unique(times)) <= 1.2 * max(map(len, own)):
         return times
     pace = np.quantile(paces, 0.25, method="lower")
     step = int(_ROUND_STEPS[np.argmin(np.abs(np.log(_ROUND_STEPS / pace)))])
@@ -33,6 +37,10 @@ def lined_up(times: np.ndarray, tags: list[np.ndarray], choices: Choices) -> np.
         moved, "reading", f"The tags have times of their own: moved {{}} to the nearest {step / _SECOND:g} s."
     )
     return snapped
+
+
+def _ascending(times: np.ndarray) -> np.ndarray:
+    return times if (np.diff(times) > 0).all() else np.sort(pd.unique(times))
 
 
 def check_grid(rows: int, tags: int, readings: int) -> None:
@@ -59,3 +67,22 @@ def hold_slow_tag(values: np.ndarray, times: np.ndarray, read: np.ndarray, runs:
         held &= runs == runs[last]
     values[held] = values[last[held]]
     return int(held.sum())
+
+
+def describe_tags(table: Table, columns: list[str], rows_of: dict[str, np.ndarray], choices: Choices) -> None:
+    """Take units and descriptions from these further columns into the table's own."""
+    unused = []
+    for column in columns:
+        cells = table.columns[column]
+        if not (is_text(cells) and (words.names_unit(column) or words.names_description(column))):
+            unused += [column] if cells.count() else []
+            continue
+        said = {name: distinct(cells.gather(rows)) for name, rows in rows_of.items()}
+        firsts = {name: texts[0] for name, texts in said.items() if texts}
+        if words.names_description(column):
+            table.descriptions = table.descriptions | firsts
+            continue
+        table.units = table.units | firsts
+        if mixed := next((name for name, texts in said.items() if len(texts) > 1), None):
+            raise mixed_units(mixed, said[mixed])
+    choices.dropped(unused, "beside the tags and their values")

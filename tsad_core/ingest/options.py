@@ -122,6 +122,8 @@ def _typed(name: str, value: Any) -> Any:
 
 
 def _exists(option: str, name: str) -> bool:
+    if option == "date_format":
+        return "%" in name or name in ("ymd", "s", "ms", "us", "ns", "excel")
     try:
         if option == "time_zone":
             ZoneInfo(name)

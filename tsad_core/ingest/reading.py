@@ -6,22 +6,21 @@ import polars as pl
 
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
-from tsad_core.ingest import words
 from tsad_core.ingest.clock import unfolded
 from tsad_core.ingest.label_files import LabelsFile
 from tsad_core.ingest.labels import label_values
-from tsad_core.ingest.long_tables import check_grid, hold_slow_tag, lined_up, rows_by_code
+from tsad_core.ingest.long_tables import check_grid, describe_tags, hold_slow_tag, lined_up, rows_by_code
+from tsad_core.ingest.machines import Machines
 from tsad_core.ingest.numerals import decimal_mark
-from tsad_core.ingest.options import NONE, Choices, Question, listed
+from tsad_core.ingest.options import Choices, listed
 from tsad_core.ingest.placing import Placing
+from tsad_core.ingest.remarks import not_blank, not_remarks
 from tsad_core.ingest.roles import Roles, find_roles
 from tsad_core.ingest.sensors import Sensors, no_sensors
-from tsad_core.ingest.signals import Kind, bad_quality, mixed_units
+from tsad_core.ingest.signals import Kind, bad_quality
 from tsad_core.ingest.stamps import parse_times
-from tsad_core.ingest.table import Table, as_text, codes_of, distinct, is_text, split_names
+from tsad_core.ingest.table import Table, as_text, codes_of, distinct, split_names
 from tsad_core.ingest.time_columns import is_date_only, unpaired, unreadable_times
-
-_MOST_BUTTONS = 12
 
 
 class Reading:
@@ -32,7 +31,7 @@ class Reading:
         self._in_pieces = in_pieces
         self._learnt = False
         self.kinds: dict[str, Kind] = {}
-        self._only_id: str | None = None
+        self._machines = Machines(choices, in_pieces)
         self._latest: pd.Timestamp | None = None
         self._rows = 0
 
@@ -60,7 +59,7 @@ class Reading:
 
     def dataset(self, table: Table, labels_file: LabelsFile | None = None) -> Dataset:
         """Uses up the table."""
-        self.choices.count(table.keep(_not_blank(table)), "blank row", "Dropped {}.")
+        self.choices.count(table.keep(not_blank(table)), "blank row", "Dropped {}.")
         if not len(table):
             return self._without_rows()
         if not self._in_pieces and "time" not in self.choices.given and (long := unpaired(table)):
@@ -92,13 +91,13 @@ class Reading:
     def _drop_untimed(self, table: Table) -> pd.DatetimeIndex | None:
         """Drop footers, totals and repeated headers, and give the times of the rows that are left."""
         if not self.roles.time:
-            self.choices.count(table.keep(_not_remarks(table)), "row", "Dropped {} of remarks, totals or headers.")
+            self.choices.count(table.keep(not_remarks(table)), "row", "Dropped {} of remarks, totals or headers.")
             return None
         times = self.times(table)
         if not times.hasnans:
             return times
         name, untimed = self.roles.time[0], times.isna()
-        stray = untimed & _not_remarks(table)
+        stray = untimed & not_remarks(table)
         if stray.sum() > max(5, len(times) / 5) or (untimed.all() and not self._in_pieces):
             example = as_text(table.columns[name])[int(stray.argmax())] or ""
             raise unreadable_times(name, f"gives no time for {stray.sum():,} rows, such as '{example[:40]}'")
@@ -116,7 +115,7 @@ class Reading:
             rows = as_text(table.columns[self.roles.tag]).is_in(unwanted).fill_null(False).to_numpy()
             self.choices.count(int(rows.sum()), "reading", "Left out {} as asked.")
             wanted &= ~rows
-        if self.roles.id and (machine := self._machine(self.roles.id, distinct(table.columns[self.roles.id]))):
+        if self.roles.id and (machine := self._machines.chosen(self.roles.id, distinct(table.columns[self.roles.id]))):
             rows = as_text(table.columns[self.roles.id]).eq_missing(machine).to_numpy()
             self.choices.count(int((wanted & ~rows).sum()), "row", f"Kept '{machine}', and left out {{}} of others.")
             wanted &= rows
@@ -124,29 +123,6 @@ class Reading:
 
     def _undated_key(self) -> str | None:
         return None if self.roles.time else self.roles.elapsed
-
-    def _machine(self, column: str, ids: list[str]) -> str | None:
-        """The one ID to keep, or None for all of them."""
-        given, machine = self.choices.given, self.choices.preferred("machine")
-        if machine and ("machine" in given or not given.get("runs")):
-            if machine in ids or self._in_pieces:
-                return self.choices.made.setdefault("machine", machine)
-            if "machine" in given:
-                raise TsadError(f"Column '{column}' has no '{machine}'. Set machine to one of {listed(ids, 12)}.")
-        if self.choices.preferred("runs"):
-            self.choices.made["runs"] = True
-            return None
-        ids = list(dict.fromkeys([*filter(None, [self._only_id]), *ids]))
-        if len(ids) > 1:
-            answers = {f"Only {name}": {"id": column, "machine": name} for name in ids[:_MOST_BUTTONS]}
-            raise Question(
-                f"Column '{column}' names {len(ids):,} machines or runs ({listed(ids)}). Set machine to one of them, "
-                "set runs to true to take each as a separate run, or set id to none if it is not an ID.",
-                "machine",
-                answers | {"All, as separate runs": {"id": column, "runs": True}, "It is not an ID": {"id": NONE}},
-            )
-        self._only_id = next(iter(ids), None)
-        return None
 
     def _assembled(self, table: Table, written: pd.DatetimeIndex | None) -> Dataset:
         roles, columns = self.roles, list(table.columns)
@@ -234,49 +210,5 @@ class Reading:
         self.choices.count(len(rows_of), "tag", "Turned a long table of {} into columns.")
         self.choices.count(merged, "reading", "Merged {} into another of the same tag and time.")
         self.choices.count(held, "cell", "Filled {} of slower tags with their latest reading.")
-        self._describe_tags(table, rows_of)
+        describe_tags(table, self.roles.others, rows_of, self.choices)
         return sensors
-
-    def _describe_tags(self, table: Table, rows_of: dict[str, np.ndarray]) -> None:
-        unused = []
-        for column in self.roles.others:
-            cells = table.columns[column]
-            if not (is_text(cells) and (words.names_unit(column) or words.names_description(column))):
-                unused += [column] if cells.count() else []
-                continue
-            said = {name: distinct(cells.gather(rows)) for name, rows in rows_of.items()}
-            firsts = {name: texts[0] for name, texts in said.items() if texts}
-            if words.names_description(column):
-                table.descriptions = table.descriptions | firsts
-                continue
-            table.units = table.units | firsts
-            if mixed := next((name for name, texts in said.items() if len(texts) > 1), None):
-                raise mixed_units(mixed, said[mixed])
-        self.choices.dropped(unused, "beside the tags and their values")
-
-
-def _not_blank(table: Table) -> np.ndarray:
-    if not all(cells.has_nulls() for cells in table.columns.values()):
-        return np.ones(len(table), bool)
-    flags = np.zeros(len(table), bool)
-    for cells in table.columns.values():
-        flags |= cells.is_not_null().to_numpy()
-    return flags
-
-
-def _not_remarks(table: Table) -> np.ndarray:
-    """False for a comment, a total or the header over again."""
-    name, cells = next(iter(table.columns.items()))
-    if not is_text(cells):
-        return np.ones(len(table), bool)
-    said = distinct(cells.filter(cells.str.contains(r"^[^0-9+.-]|^--")))
-    remarks = [
-        text
-        for text in said
-        if text == name or words.says_total(text) or (text.startswith(("#", "--", "//")) and not _is_error(text))
-    ]
-    return ~cells.is_in(remarks).fill_null(False).to_numpy() if remarks else np.ones(len(table), bool)
-
-
-def _is_error(text: str) -> bool:
-    return bool(words.bare(text)) and words.says_missing(text)

@@ -151,8 +151,17 @@ class _Finder:
         cells = self.free[name]
         return cells.count() > 0 and (not is_text(cells) or any(map(parse_number, sample(cells))))
 
+    def _is_worded(self, name: str) -> bool:
+        """Numbers, too, may still be text here."""
+        cells = self.free[name]
+        if not is_text(cells):
+            return False
+        numbers = [parse_number(cell) for cell in sample(cells)]
+        units = {number[1] for number in numbers if number}
+        return not units or len(units) > 1 or numbers.count(None) * 2 >= len(numbers)  # 1A and 1B are words
+
     def _likely_id(self) -> str | None:
-        names = sorted(self.free, key=lambda name: (not words.names_machine(name), not is_text(self.free[name])))
+        names = sorted(self.free, key=lambda name: (not words.names_machine(name), not self._is_worded(name)))
         if self.roles.tag:
             names = [name for name in names if not (words.names_unit(name) and is_text(self.free[name]))]
         elif named := next((name for name in names if self._names_machines(name)), None):
@@ -161,7 +170,7 @@ class _Finder:
         if repeats * 10 < len(self.table):
             return None if self.roles.tag else next((name for name in names if self._takes_turns(name)), None)
         most = 2 * len(self.table) / max(1, len(self.table) - repeats) + 1
-        few = (name for name in names if is_text(self.free[name]) or self._groups_rows(name, most))
+        few = (name for name in names if self._is_worded(name) or self._groups_rows(name, most))
         return next((name for name in few if self._repeats(name) * 10 <= repeats), None)
 
     def _names_machines(self, name: str) -> bool:
@@ -169,7 +178,7 @@ class _Finder:
         cells = self.free[name]
         if not words.names_machine(name) or not cells.count():
             return False
-        if is_text(cells):
+        if worded := self._is_worded(name):
             if any(state_number(word) <= 1 or words.is_unit(word) > (len(word) == 1) for word in distinct(cells)[:20]):
                 return False
         elif not self._groups_rows(name):
@@ -177,7 +186,7 @@ class _Finder:
         cells = cells.drop_nulls()
         if re.search("(id|name|serial|asset|host|no|nr|number)$", words.bare(name)):
             return cells.n_unique() * 2 <= len(cells) + 1
-        if not is_text(cells) and (cells.n_unique() == 1 or set(cells.unique()) <= {0, 1}):
+        if not worded and (cells.n_unique() == 1 or set(numbers_in(cells.unique())) <= {0, 1}):
             return False
         return cells.rle().len() == cells.n_unique() <= (len(cells) + 1) / 2
 
@@ -186,12 +195,13 @@ class _Finder:
         numbers = numbers_in(self.free[name])
         if not len(numbers) or (numbers % 1).any():
             return False
-        return len(np.unique(numbers)) <= (most if most and not words.names_machine(name) else (len(numbers) + 1) / 2)
+        by_values_alone = most and not words.names_machine(name)
+        return len(np.unique(numbers)) <= (min(most, len(numbers) / 3) if by_values_alone else (len(numbers) + 1) / 2)
 
     def _takes_turns(self, name: str) -> bool:
         """A few names in strict rotation, as where machines report one after another."""
         cells = self.free[name]
-        if not is_text(cells) or len(cells) < 10 or self._has_numbers(name):
+        if len(cells) < 10 or not self._is_worded(name):
             return False
         cells = cells.head(2000)
         names = distinct(cells)
@@ -210,4 +220,4 @@ class _Finder:
             return 0
         names = dict.fromkeys(name for name in (*time, self.roles.tag, *also) if name)
         keys = pl.DataFrame({str(n): self.table.columns[name] for n, name in enumerate(names)}).drop_nulls("0")
-        return len(keys) - keys.n_unique()
+        return int((np.diff(np.sort(keys.hash_rows().to_numpy())) == 0).sum())  # n_unique takes ten times the memory

@@ -1,5 +1,6 @@
 """One column of cells as a signal: numbers, with status words missing, or states."""
 
+import unicodedata
 import zlib
 from collections import Counter
 from dataclasses import dataclass, field
@@ -31,7 +32,7 @@ def state_number(word: str) -> float:
     """It depends on the word alone, so that any two files agree whichever states occur in them."""
     if words.says_on(word) or words.says_off(word):
         return float(words.says_on(word))
-    return (2000 + zlib.crc32(word.casefold().encode()) % 8000) / 1000
+    return (2000 + zlib.crc32(unicodedata.normalize("NFKC", word).casefold().encode()) % 8000) / 1000
 
 
 def to_signal(name: str, cells: pl.Series, mark: str = ".", known: Kind | None = None) -> Signal:

@@ -1,6 +1,7 @@
 """From a path to tables. Formats are told by their first bytes, never by the file's name."""
 
 import gzip
+import mmap
 import re
 import zipfile
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from typing import IO, cast
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest.delimited import text_tables
@@ -21,6 +23,7 @@ from tsad_core.ingest.workbook import check_sheet_sizes, is_workbook, sheet_tabl
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 _GZIP, _ZIP, _XLS, _PARQUET, _NPY = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x93NUMPY"
+_SLAB_CELLS = 2**21
 _CLUTTER = re.compile(r"(?i)(^|/)(__MACOSX/|\.|readme|licen[cs]e)|(/|\.(md|pdf|png|jpe?g|html?|json|xml|docx?))$")
 
 
@@ -76,12 +79,25 @@ def tables_of(opener: Opener, choices: Choices, limited: bool = True) -> Iterato
 
 
 def whole_table(opener: Opener, choices: Choices) -> Table:
-    blocks, rows = [], 0
+    done, recent, rows = [], [], 0
     for block in tables_of(opener, choices):
         rows += len(block)
         check_shape(rows, len(block.columns))
-        blocks.append(block)
-    return stacked(blocks)
+        recent.append(block)
+        if sum(map(len, recent)) >= max(2**13, _SLAB_CELLS // max(1, len(block.columns))):
+            block.columns = {name: _returnable(cells) for name, cells in stacked(recent).columns.items()}
+            done.append(block)
+            recent = []
+    return stacked(done + recent)
+
+
+def _returnable(cells: pl.Series) -> pl.Series:
+    """Floats moved to pages of their own. An allocator would keep them once freed, which doubles the peak memory."""
+    if cells.dtype != pl.Float64:
+        return cells
+    values = np.frombuffer(mmap.mmap(-1, 8 * len(cells), access=mmap.ACCESS_COPY))
+    values[:] = cells.to_numpy()
+    return pl.Series(pa.array(values, mask=cells.is_null().to_numpy() if cells.has_nulls() else None))
 
 
 def _workbook_table(stream: IO[bytes], start: bytes, choices: Choices) -> Table:
@@ -99,14 +115,20 @@ def _parquet_tables(stream: IO[bytes], limited: bool) -> Iterator[Table]:
     from pyarrow import parquet
 
     with decoding("Parquet"):
-        file = parquet.ParquetFile(stream, pre_buffer=False)
+        file = parquet.ParquetFile(stream, pre_buffer=False, buffer_size=2**16)
         names = unique_names(file.schema_arrow.names)
         check_shape(file.metadata.num_rows * limited, len(names))
         if not file.metadata.num_rows:
             yield Table({name: pl.Series(dtype=pl.Float64) for name in names})
-        for batch in file.iter_batches(max(1000, 2**22 // max(1, len(names)))):
+        for batch in file.iter_batches(max(1000, 2**20 // max(1, len(names))), use_threads=False):
             batch.validate(full=True)
-            yield Table({name: tidied(pl.Series(cells)) for name, cells in zip(names, batch.columns, strict=True)})
+            yield Table({name: _from_arrow(cells) for name, cells in zip(names, batch.columns, strict=True)})
+
+
+def _from_arrow(cells: pa.Array) -> pl.Series:
+    if pa.types.is_timestamp(cells.type) and (cells.type.tz or "").startswith(("+", "-")):
+        cells = cells.cast(pa.timestamp(cells.type.unit, "UTC"))  # polars knows zones only by name
+    return tidied(pl.Series(cells))
 
 
 def _array_table(stream: IO[bytes]) -> Table:

@@ -9,9 +9,9 @@ import polars as pl
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
-from tsad_core.ingest.dates import YEARS, parse_dates
+from tsad_core.ingest.dates import YEARS, is_date, parse_dates
 from tsad_core.ingest.options import Choices
-from tsad_core.ingest.table import as_text, is_text
+from tsad_core.ingest.table import as_text, codes_of, is_text
 
 # These patterns run in both `re` and polars.
 _MONTH = "[a-zäéû]{3,9}"
@@ -27,7 +27,7 @@ _CLOCK = (
 _ZONE = " ?(?P<zone>z|[a-z]{3,4})? ?(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?"
 _STAMP = f"(?i)^'?(?:[a-z]{{2,9}},? )??(?P<date>{_DATE})(?:(?:[t_:-]|,? *(?:[-@] )?){_CLOCK}{_ZONE})?$"
 _IS_STAMP = re.compile(_STAMP)
-_IS_CLOCK = re.compile(rf"(?i)(?=\d\d?:\d\d|\d\d? ?[ap]m){_CLOCK}{_ZONE}")
+_IS_CLOCK = re.compile(rf"(?i)(?=\d\d?:\d\d|\d\d?\.\d\d\.\d\d$|\d\d? ?[ap]m){_CLOCK}{_ZONE}")
 _IS_ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?")
 _UTC = ["z", "utc", "gmt"]
 _MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3, "excel": 86_400e6}
@@ -39,11 +39,7 @@ def is_stamp(text: str) -> bool:
     match = _IS_STAMP.match(text)
     if not match or re.fullmatch(r"\d*[.,]?\d*|\d+-\d{1,2}-\d|\d\.\d+\.\d\d?", text):
         return False
-    return not re.search("[a-z]{3}", match["date"], re.IGNORECASE) or _names_month(match["date"])
-
-
-def _names_month(date: str) -> bool:
-    return not np.isnat(parse_dates(pl.Series([date]), np.zeros(1, "timedelta64[us]"), Choices({}))[0])
+    return not re.search("[a-z]{3}", match["date"], re.IGNORECASE) or is_date(match["date"])
 
 
 def is_clock(text: str) -> bool:
@@ -88,7 +84,7 @@ def parse_times(columns: dict[str, pl.Series], choices: Choices) -> pd.DatetimeI
         unit = choices.given.get("date_format") or number_format(cells.to_numpy(), name) or form
         if unit in _MICROSECONDS:
             choices.made["date_format"] = unit
-            return _from_numbers(cells.to_numpy(), unit, zero_is_time="date_format" in choices.given)
+            return _from_numbers(cells.to_numpy(), unit)
     return _from_text(as_text(cells), choices)
 
 
@@ -96,11 +92,18 @@ def _joined(parts: list[pl.Series]) -> pl.Series:
     texts = [as_text(part) for part in parts]
     if len(parts) == 2:
         day = texts[0].str.replace("[ T]00:00(:00[.0]*)?$", "")
-        return (day + " " + texts[1].fill_null("")).str.strip_chars()
+        return (day + " " + padded_clock(texts[1]).fill_null("")).str.strip_chars()
     whole = texts[0]
     for mark, part in zip("-- ::", texts[1:], strict=False):
         whole = whole + mark + part.str.zfill(2)
     return whole
+
+
+def padded_clock(cells: pl.Series) -> pl.Series:
+    """A time of day kept as a number has lost its leading zeros: 500 among 235900 is 00:05:00."""
+    if not cells.str.contains("^[0-9]{1,6}$").all() or not cells.count():
+        return cells
+    return cells.str.zfill((max(map(len, cells.drop_nulls().unique())) + 1) // 2 * 2)
 
 
 def _by_format(cells: pl.Series, form: str) -> pd.DatetimeIndex:
@@ -111,10 +114,10 @@ def _by_format(cells: pl.Series, form: str) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(times).as_unit("us")
 
 
-def _from_numbers(numbers: np.ndarray, unit: str, zero_is_time: bool) -> pd.DatetimeIndex:
+def _from_numbers(numbers: np.ndarray, unit: str) -> pd.DatetimeIndex:
     with np.errstate(over="ignore"):
         micro = (numbers - _EXCEL_1970 * (unit == "excel")) * _MICROSECONDS[unit]
-    stray = (numbers <= 0) & (not zero_is_time or np.nanmedian(np.append(micro, 0)) > 5e14)
+    stray = (numbers <= 0) & (micro > 5e14).any()  # 0 stands for "no time", unless the clock starts there
     micro = np.where((np.abs(micro) < 7e15) & ~stray, micro, np.nan)
     if unit != "excel":
         return pd.DatetimeIndex(np.round(micro).astype("datetime64[us]"), tz="UTC")
@@ -124,6 +127,9 @@ def _from_numbers(numbers: np.ndarray, unit: str, zero_is_time: bool) -> pd.Date
 
 
 def _from_text(cells: pl.Series, choices: Choices) -> pd.DatetimeIndex:
+    if len(cells) > 10_000 and (cells.approx_n_unique() or 0) * 3 < len(cells):  # type: ignore[operator]
+        codes, texts = codes_of(cells.fill_null(""))
+        return _from_text(pl.Series(texts), choices)[codes]
     if len(cells) and (iso := _IS_ISO.fullmatch(cells[0] or "")):
         times = cells.str.to_datetime(f"%Y-%m-%d{iso[1]}%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
         years = times.to_numpy().astype("datetime64[Y]").astype(np.int64)

@@ -18,7 +18,7 @@ from tsad_core.ingest.options import Choices, Question
 from tsad_core.ingest.reader import Hints
 from tsad_core.ingest.reading import Reading
 from tsad_core.ingest.sources import Opener, files_in, tables_of
-from tsad_core.ingest.table import Table, stacked
+from tsad_core.ingest.table import Table, distinct, stacked
 from tsad_core.ingest.time_columns import unpaired
 
 Lines = str | bytes | Iterable[str] | Iterable[bytes]
@@ -87,6 +87,8 @@ def _survey(first: Table, file: Opener, reading: Reading) -> None:
             "A long table (tag, time, value) can't be read in chunks. Export it with a column for each sensor, or "
             "split it into files that fit in memory."
         )
+    if reading.roles.id and choices.hints.get("machine") not in distinct(first.columns[reading.roles.id]):
+        choices.hints.pop("machine", None)
     try:
         trial = Reading(Choices(choices.given, choices.hints), in_pieces=True)
         trial.choices.made = dict(choices.made)

@@ -7,9 +7,10 @@ import polars as pl
 
 from tsad_core.ingest import words
 from tsad_core.ingest.options import NONE, Choices, Question
-from tsad_core.ingest.stamps import is_clock, is_stamp, number_format
+from tsad_core.ingest.stamps import is_clock, is_stamp, number_format, padded_clock
 from tsad_core.ingest.table import Table, as_text, end_to_end, is_text, is_unnamed, sample
 
+_TIME_OF_DAY = ("time", "zeit", "uhrzeit")
 _PARTS = ("year|yyyy|jahr", "month|mo|monat", "day|dd|tag", "hour|hh|stunde", "minute|min", "second|sec")
 
 
@@ -76,12 +77,23 @@ def find_time(table: Table, choices: Choices) -> list[str]:
     dated = [name for name, cells in table.columns.items() if holds_dates(name, cells) and _filled(name, table)]
     if not dated:
         return _calendar_parts(table) or _by_name_alone(table, choices)
+    dated = [
+        name for name in dated if not holds_clock(table.columns[name]) or words.bare(name) not in _TIME_OF_DAY
+    ] or dated
     variety = {name: sample(table.columns[name], 2000).n_unique() for name in dated}
     best = max(dated, key=lambda name: (variety[name] * 2 > max(variety.values()), words.names_time(name)))
     if is_date_only(table.columns[best]):
-        clocks = [name for name, cells in table.columns.items() if holds_clock(cells) or words.names_hour(name)]
+        clocks = [name for name, cells in table.columns.items() if holds_clock(cells) or _holds_hours(name, cells)]
+        clocks = [name for name in clocks if name != best]
         return [best, *sorted(clocks, key=lambda name: not words.names_time(name))[:1]]
     return [best]
+
+
+def _holds_hours(name: str, cells: pl.Series) -> bool:
+    """Hours, or hours and minutes run together, as numbers."""
+    if not (words.names_hour(name) or words.bare(name) in _TIME_OF_DAY) or not cells.count():
+        return False
+    return bool(padded_clock(as_text(cells)).str.contains("^([01][0-9]|2[0-4])([0-5][0-9]){0,2}$").all())
 
 
 def _fits_hint(name: str, table: Table, choices: Choices) -> bool:

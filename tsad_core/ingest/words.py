@@ -1,6 +1,7 @@
 """What the names of columns and the words in cells usually mean."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -8,7 +9,7 @@ from functools import lru_cache
 @lru_cache(maxsize=2**15)
 def bare(name: str) -> str:
     """A name without case, punctuation or a bracketed remark: "Time_Stamp (UTC)" gives "timestamp"."""
-    return re.sub(r"(?<=.)[(\[].*|[\W_]", "", name.casefold())
+    return re.sub(r"(?<=.)[(\[].*|[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _one_of(pattern: str) -> Callable[[str], bool]:
@@ -21,7 +22,7 @@ names_time = _one_of(
     "(time|timestamp|date|ts|t|dt|ds|epoch|zeit|zeitstempel|datum|uhrzeit|fecha|hora|heure|horodatage|tijd"
     "|时间|日期|время|дата)(utc|local|unix|epoch|s|ms|us|ns|sec|seconds|millis|min)?"
 )
-names_hour = _one_of("hour|hr|stunde|hora|heure")
+names_hour = _one_of("hour|stunde|hora|heure")
 names_counter = _one_of(
     r"(row|record|rec|line|sample|scan|seq|sequence)?(no|nr|num|number|id|index)?|idx|n|i|unnamed\d*|indexlevel\d"
 )
@@ -40,8 +41,8 @@ names_state = _one_of(".*(state|status|mode|phase|step|stage|zustand)")
 names_quality = _one_of(".*(quality|status|qual|qualität)")
 
 names_label = _one_of(
-    "(is|has|true)?(anomaly|anomalous|anomalie|attack|att|fault|faulty|failure|outlier|abnormal)"
-    "(label|lable|flag|class|type|number|code|id)?|(is|class|true)?labels?|normalattack|groundtruth|ytrue|machinefailure"
+    "(is|has|true)?(anomaly|anomalous|anomalie|attack|fault|faulty|failure|outlier|abnormal)"
+    "(label|lable|flag|class|type|number|code|id)?|(is|class|true)?labels?|normalattack|attflag|groundtruth|ytrue|machinefailure"
 )
 names_class = _one_of("class|target|y")  # a label only if it holds nothing but 0 and 1
 names_verdict = _one_of(".*(status|state|condition|class|health)|target|y|result")  # a label only by its words
@@ -70,7 +71,7 @@ _UNIT = re.compile(
 
 
 def is_unit(text: str) -> bool:
-    return _UNIT.fullmatch(text) is not None
+    return _UNIT.fullmatch(text) is not None and text not in set("abcfjknvwBGHST")
 
 
 def unit_in_name(name: str) -> str | None:

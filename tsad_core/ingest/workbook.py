@@ -76,6 +76,7 @@ def _readings(text: pl.DataFrame) -> float:
 def _column(text: pl.Series, exact: pl.Series) -> pl.Series:
     cell = stripped(pl.col("text")).str.replace("^1899-12-3[01] ", "")  # a time of day comes with Excel's day zero
     is_number = cell.str.contains(r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?$") & pl.col("exact").is_not_null()
+    is_number &= ~cell.str.contains(r"\.[0-9]*0$").any()  # only text has a trailing zero, and 1.000 may be a thousand
     cells = pl.DataFrame({"text": text, "exact": exact, "written": as_text(exact)}).with_columns(
         text=pl.when(is_number).then("written").otherwise(cell), exact=pl.when(is_number).then("exact")
     )

@@ -1,0 +1,57 @@
+"""Small exports as their makers write them, each beside the table it must give."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tsad_core.errors import TsadError
+from tsad_core.ingest import carry_over, read
+
+FILES = Path(__file__).parent / "files"
+CASES = json.loads((FILES / "cases.json").read_text())
+READABLE = [name for name, case in CASES.items() if "expected" in case]
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_gives_the_expected_table(name, saved):
+    data = read(saved((FILES / name).read_bytes()))
+    expected = pd.read_csv(FILES / CASES[name]["expected"])
+    if "time" in expected:
+        assert list(pd.to_datetime(data.frame.index, utc=True)) == list(pd.to_datetime(expected.pop("time"), utc=True))
+    if "label" in expected:
+        np.testing.assert_array_equal(data.labels, expected.pop("label"))
+    if not CASES[name].get("any_names"):
+        assert data.sensors == list(expected)
+    np.testing.assert_array_equal(data.frame, expected)
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_options_repeat_the_reading(name):
+    data = read(FILES / name)
+    options = json.loads(json.dumps(data.options))
+    assert read(FILES / name, **options).frame.equals(data.frame)
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_hints_from_another_export_do_no_harm(name):
+    for other in ("german_excel.csv", "influx.csv", "epoch_seconds.csv", "date_and_time_columns.csv"):
+        remembered = carry_over(read(FILES / other).options)
+        assert read(FILES / name, remembered).frame.equals(read(FILES / name).frame)
+
+
+@pytest.mark.parametrize("name", sorted(set(CASES) - set(READABLE)))
+def test_refusal_names_the_cause(name):
+    with pytest.raises(TsadError) as caught:
+        read(FILES / name)
+    assert all(word in str(caught.value).lower() for word in CASES[name]["message_names"])
+
+
+def test_units_and_descriptions():
+    data = read(FILES / "historian_wide.csv")
+    assert data.units == {"TI204": "degC", "FI101": "m3/h", "PI310": "bar"}
+    assert data.descriptions["FI101"] == "Feed flow"
+    assert read(FILES / "units_in_cells.csv").units["TI204"] == "°C"
+    assert "Read 3 cells as missing" in data.notes[0]

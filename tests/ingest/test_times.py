@@ -1,0 +1,147 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tsad_core.errors import TsadError
+from tsad_core.ingest import Question
+
+TIMES = pd.date_range("2025-03-04 10:00", periods=60, freq="h")
+
+
+def lines(stamps, header="time"):
+    return [f"{header};x", *(f"{stamp};{row}.5" for row, stamp in enumerate(stamps))]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%dT%H:%M",
+        "%Y/%m/%d %H:%M:%S",
+        "%d/%m/%Y %H:%M",
+        "%m/%d/%y %I:%M:%S %p",
+        "%m/%d/%Y, %I:%M %p",
+        "%d.%m.%y %H.%M.%S",
+        "%y-%m-%d %H:%M",
+        "%d-%b-%y %H:%M:%S",
+        "%d%b%Y:%H:%M:%S",
+        "%b %d, %Y %H:%M",
+        "%a, %d %B %Y %H:%M:%S",
+        "%Y-%m-%d %H:%M:%S,%f",
+        "%Y-%m-%d %H:%M:%S CET",
+        "%Y-%m-%d_%H:%M",
+        "%Y%m%dT%H%M%S",
+        "%Y%m%d %H%M",
+        "%Y%m%d%H%M%S",
+        "%Y%m%d%H",
+    ],
+)
+def test_formats(read_text, form):
+    assert list(read_text(*lines(TIMES.strftime(form))).frame.index) == list(TIMES)
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("Date;Time", "%d/%m/%Y;%H:%M"),
+        ("Time;Date", "%H.%M.%S;%d/%m/%Y"),
+        ("date;hour", "%Y-%m-%d;%H"),
+        ("date;time", "%Y%m%d;%H:%M:%S"),
+        ("date;time", "%Y%m%d;%H%M%S"),
+        ("year;month;day;hour", "%Y;%m;%d;%H"),
+    ],
+)
+def test_time_in_several_columns(read_text, header, form):
+    data = read_text(*lines(TIMES.strftime(form), header))
+    assert list(data.frame.index) == list(TIMES)
+    assert data.sensors == ["x"]
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_epochs(read_text, unit):
+    assert list(read_text(*lines(TIMES.as_unit(unit).asi8)).frame.index) == list(TIMES.tz_localize("UTC"))
+
+
+def test_excel_day_numbers(read_text):
+    days = ((TIMES - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)).to_numpy().round(6)
+    assert list(read_text(*lines(days)).frame.index) == list(TIMES)
+
+
+def test_midnight_without_a_clock_and_as_24(read_text):
+    data = read_text(*lines(["2025-03-04", "2025-03-04 12:00", "2025-03-04 24:00"]))
+    assert list(data.frame.index) == list(pd.date_range("2025-03-04", periods=3, freq="12h"))
+
+
+def test_elapsed_time_is_no_sensor(read_text):
+    data = read_text(*lines(np.arange(10) / 2, "Time (s)"))
+    assert (data.sensors, data.has_time) == (["x"], False)
+
+
+def test_a_large_sensor_is_no_epoch(read_text):
+    assert read_text(*lines(TIMES.as_unit("s").asi8, "energy")).sensors == ["energy", "x"]
+
+
+@pytest.mark.parametrize(
+    "stamps", [["03/04/2025 01:00", "03/04/2025 02:00"], ["01/03/2025", "02/03/2025", "03/03/2025"]]
+)
+def test_asks_for_the_day_and_takes_the_answer(read_text, stamps):
+    with pytest.raises(Question) as caught:
+        read_text(*lines(stamps))
+    assert list(caught.value.answers.values()) == [{"day_first": True}, {"day_first": False}]
+    assert read_text(*lines(stamps), day_first="true").frame.index[0].day == int(stamps[0][:2])
+    assert read_text(*lines(stamps), remembered={"day_first": False}).frame.index[0].month == int(stamps[0][:2])
+
+
+def test_a_hint_gives_way_but_an_override_does_not(read_text):
+    assert read_text(*lines(["13/04/2025 01:00"]), remembered={"day_first": False}).frame.index[0].day == 13
+    with pytest.raises(TsadError, match="13/04/2025"):
+        read_text(*lines(["13/04/2025 01:00"]), day_first=False)
+
+
+@pytest.mark.parametrize("stamps", [["13/03/2025", "03/14/2025"], ["2025-12-03", "13/03/2025"]])
+def test_one_order_holds_for_the_column(read_text, stamps):
+    with pytest.raises(TsadError, match="whole column"):
+        read_text(*lines(stamps))
+
+
+def test_unknown_format_is_never_ignored(read_text):
+    odd = lines(TIMES.strftime("day %j of %Y at %H"))
+    with pytest.raises(Question, match="date_format"):
+        read_text(*odd)
+    assert list(read_text(*odd, date_format="day %j of %Y at %H").frame.index) == list(TIMES)
+    assert not read_text(*odd, time="none").has_time
+
+
+def test_sorts_and_merges(read_text):
+    data = read_text(
+        "time,x,label", *(f"2025-03-04 {row}" for row in ["02:00,5,0", "01:00,1,1", "01:00,2,0", "01:00,,0"])
+    )
+    assert data.frame["x"].tolist() == [1.5, 5]
+    assert data.labels.tolist() == [1, 0]
+    assert [note.split(" into")[0] for note in data.notes] == [
+        "Sorted by time: 1 row came before the row above.",
+        "Merged 2 rows",
+    ]
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/Chicago", "Australia/Sydney"])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_clocks_going_back_lose_no_row(read_text, zone, direction):
+    day = {"Europe/Berlin": "2025-10-26", "America/Chicago": "2025-11-02", "Australia/Sydney": "2025-04-06"}[zone]
+    true = pd.date_range(day, periods=40, freq="10min", tz=zone)
+    header, *rows = lines(true.strftime("%Y-%m-%d %H:%M"))
+    data = read_text(header, *rows[::direction])
+    assert data.frame["x"].tolist() == [row + 0.5 for row in range(40)]
+    assert data.frame.index.is_unique
+    assert list(data.frame.index.hour) == list(true.hour)
+    assert list(read_text(header, *rows[::direction], time_zone=zone).frame.index) == list(true)
+
+
+def test_a_single_offset_is_kept(read_text):
+    index = read_text(*lines(TIMES.strftime("%Y-%m-%d %H:%M+05:30"))).frame.index
+    assert list(index) == list(TIMES.tz_localize("Asia/Kolkata"))
+    assert index[0].hour == 10
+
+
+def test_time_that_the_zone_skips(read_text):
+    with pytest.raises(TsadError, match="does not exist in Europe/Berlin"):
+        read_text(*lines(["2025-03-30 02:30"]), time_zone="Europe/Berlin")
