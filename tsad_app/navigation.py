@@ -25,6 +25,7 @@ PAGES = {
     "layers": Page("Look inside", "layers"),
     "embeddings": Page("Look inside", "scatter_plot"),
     "compare": Page("Look inside", "compare_arrows"),
+    "review": Page("Operate", "fact_check"),
     "report": Page("Operate", "description"),
     "live": Page("Operate", "sensors"),
     "fleet": Page("Operate", "factory"),

@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 from tsad_core.dataset import Dataset
 from tsad_core.figures import theme
 from tsad_core.figures.axis import BINS, Rows, TimeAxis
+from tsad_core.monitor import Monitor
 from tsad_core.result import STATES, Result
 from tsad_core.runs import run_bounds
 
@@ -107,16 +108,21 @@ def score_figure(
     figure = time_figure(axis, rows, height, shadings).update_layout(yaxis=scale)
     figure.add_traces(line_traces(axis.line(result.scores.score, rows), "Score", theme.ACCENT))
     if threshold:
-        level = result.monitor.policy.threshold
-        line = {"color": theme.ALARM, "dash": "dash", "width": 1.5}
-        name = f"Threshold {theme.number(level)}"
-        figure.add_scatter(x=figure.layout.xaxis.range, y=[level] * 2, mode="lines", line=line, name=name)
+        figure.add_trace(threshold_trace(figure, result.monitor.policy.threshold))
     return figure
 
 
+def threshold_trace(figure: go.Figure, level: float) -> go.Scatter:
+    line, name = {"color": theme.ALARM, "dash": "dash", "width": 1.5}, f"Threshold {theme.number(level)}"
+    return go.Scatter(x=figure.layout.xaxis.range, y=[level] * 2, mode="lines", line=line, name=name)
+
+
 def score_axis(result: Result) -> dict[str, Any]:
+    return scores_axis(result.monitor, result.scores.score)
+
+
+def scores_axis(monitor: Monitor, score: np.ndarray) -> dict[str, Any]:
     """A y axis that holds the scores and the threshold: logarithmic, unless the model's scores can be negative."""
-    monitor, score = result.monitor, result.scores.score
     scored, healthy, level = score[~np.isnan(score)], monitor.healthy_scores, monitor.policy.threshold
     low, high = scored.min(initial=min(healthy.min(), level)), scored.max(initial=max(healthy.max(), level))
     logarithmic = low >= 0 and level > 0 and bool(healthy.any())
