@@ -12,6 +12,8 @@ from tsad_core.prepare.timeline import describe_rows
 from tsad_core.result import Result
 
 METRICS = {
+    "events": ("Events", "How many events the alarm policy gives on this data."),
+    "in_alarm": ("Time in alarm", "The share of the scored rows that is in alarm."),
     "caught": ("Faults caught", "Labelled faults during which the alarm was on at least once."),
     "false_events": ("False events", "Events that touch rows labelled healthy, and no labelled fault."),
     "unlabelled_events": ("Unlabelled events", "Events that lie wholly in unlabelled rows. They may be true or false."),
@@ -49,9 +51,20 @@ class Metric:
 
 def alarm_metrics(result: Result, labels: pd.Series | np.ndarray | None = None) -> dict[str, Metric]:
     """The result's alarm, under its policy, against its own labels or `labels` that add verdicts to them."""
-    alarm, episodes = result._episodes
-    scored = ~np.isnan(result.scores.score)
-    return judge_alarm(alarm, episodes[:, [0, 2]], scored, Truth.of(result, labels), result.monitor.step)
+    alarm, scored = result.alarm.to_numpy(), ~np.isnan(result.scores.score)
+    return judge_alarm(alarm, event_spans(result), scored, Truth.of(result, labels), result.monitor.step)
+
+
+def alarm_totals(result: Result) -> dict[str, Metric]:
+    """What can be said of the alarm without labels."""
+    events = len(event_spans(result))
+    in_alarm = _share("in_alarm", int(result.alarm.sum()), int(result.score.count()), "No row was scored.")
+    return {"events": Metric("events", events, f"{events:,}"), "in_alarm": in_alarm}
+
+
+def event_spans(result: Result) -> np.ndarray:
+    """Each event's start and exclusive stop, without the cost of `result.events`."""
+    return result._episodes[1][:, [0, 2]]
 
 
 def score_metrics(result: Result, labels: pd.Series | np.ndarray | None = None) -> dict[str, Metric]:

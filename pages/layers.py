@@ -1,0 +1,58 @@
+"""An autoencoder's error layer by layer, where a fault can show that the input misses."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from tsad_app import charts, selection
+from tsad_app.layout import event_picker, heading
+from tsad_app.needs import require_result, require_view
+from tsad_app.text import notice
+from tsad_core.explain.layers import SCORES, Layers
+from tsad_core.explain.sampling import surroundings
+from tsad_core.figures import theme
+from tsad_core.figures.layers import layers_figure, profile_figure
+from tsad_core.figures.timeseries import Shading, event_shading, unscored_shadings
+from tsad_core.models.contract import HasLayers
+
+HOW = (
+    "An autoencoder squeezes recent readings through its layers into a short code, and rebuilds them from it. The "
+    "rebuilt readings then go through the same layers, and each layer's error is how far the two passes differ there. "
+    "The healthy limit is what 99% of held-out healthy rows stay under."
+)
+SCORE_HELP = (
+    "The error of the input alone: how badly the readings are rebuilt.",
+    "Simple aggregation along the pathway: the errors of all layers, added up.",
+    "Normalised aggregation along the pathway: all layers' errors, each direction judged against its healthy spread.",
+)
+
+heading("Layers", "Where in the autoencoder a fault shows. Deeper layers can see what the input misses.")
+result = require_result()
+require_view(result, HasLayers, "layers to look into", "rapp")
+event_picker(result)
+span = selection.rows(result)
+
+over_time, profile = st.columns([2.1, 1], gap="medium")
+with over_time:
+    shadings = [Shading("Selected", [span], theme.SELECTED)] if span else []
+    shadings += [replace(event_shading(result), strip=True), *unscored_shadings(result)]
+    charts.time_chart(
+        lambda rows: layers_figure(result, rows, shadings, height=590),
+        result.data,
+        key="layers",
+        rows=span and surroundings(result, *span, times=3),
+        on_range=selection.select_rows,
+        hint="Drag across any range to see its profile.",
+    )
+
+with profile:
+    name = "Your range" if selection.dragged(result) else "This event"
+    st.subheader(f"{name}, by layer" if span else "By layer", anchor=False, help=HOW)
+    if span is None or not len((layers := Layers.during(result, *span)).rows):
+        notice("No row in this range has a score." if span else "There are no events. Drag across the chart instead.")
+        st.stop()
+    notice(layers.finding())
+    charts.show(profile_figure(layers, f"{name} (median)"), "profile", toolbar=False)
+    st.caption("Share of its rows above the healthy limit")
+    for column, title, share, help in zip(st.columns(3, gap=None), SCORES, layers.beyond, SCORE_HELP, strict=False):
+        column.metric(title, theme.percent(share), help=help)

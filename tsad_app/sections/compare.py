@@ -1,0 +1,172 @@
+"""The parts of the Compare page."""
+
+import hashlib
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from tsad_app import charts, selection
+from tsad_app.navigation import button_to, go_to
+from tsad_app.needs import result_key, scored
+from tsad_app.places import workspace
+from tsad_app.text import notice
+from tsad_core import Monitor, Result, TsadError
+from tsad_core.evaluate.comparison import BASELINE, Comparison, check_rows, compare, fit_baseline
+from tsad_core.evaluate.metrics import METRICS, event_spans
+from tsad_core.evaluate.truth import Truth
+from tsad_core.exports import table_bytes
+from tsad_core.figures import theme
+from tsad_core.figures.comparison import curves_figure, scores_figure
+from tsad_core.models.contract import Scores
+from tsad_core.workspace import ModelEntry
+
+_BASELINE_NAME = "PCA baseline"
+_MOST_OTHERS = 4
+_MOST_LISTED = 2000
+
+
+def choose_models() -> list[ModelEntry]:
+    """At first, the newest models of other kinds that learnt from the same data."""
+    current = workspace().models.entry(str(selection.get("model")))
+    others = {entry.id: entry for entry in workspace().models.all() if entry.id != current.id}
+    if not others:
+        button_to("train", "Train another model to compare")
+        return []
+    siblings = {entry.kind: id for id, entry in reversed(others.items()) if entry.dataset == current.dataset}
+    chosen = st.multiselect(
+        "Compare with",
+        others,
+        [id for kind, id in siblings.items() if kind not in (current.kind, BASELINE)][:2],
+        format_func=lambda id: others[id].name,
+        max_selections=_MOST_OTHERS,
+        placeholder="Only the baseline",
+        help="The baseline is PCA, trained on the same healthy rows as the model selected in the sidebar.",
+    )
+    return [others[id] for id in chosen]
+
+
+def choose_budget(result: Result, labels: pd.Series | None) -> int | None:
+    help = (
+        "A model with a lower threshold catches more and raises more false events. With an equal budget, each "
+        "threshold is set, without labels, to give at most the same number of events in this data."
+    )
+    if Truth.of(result, labels).known.any():
+        options = ["Each model's own", "Equal budget"]
+        if st.segmented_control("Thresholds", options, default=options[0], required=True, help=help) == options[0]:
+            return None
+    own = max(len(event_spans(result)), 1)
+    return st.number_input("Events for each model", 1, max(own, 100_000), own, help=help, width=180)
+
+
+def comparison_of(result: Result, others: list[ModelEntry], labels: pd.Series | None, budget: int | None) -> Comparison:
+    """A model that can't be compared is left out, with a notice."""
+    current, data = workspace().models.entry(str(selection.get("model"))), str(selection.get("data"))
+    results, keys = {current.name: result}, [result_key()]
+    for entry in others:
+        try:
+            check_rows({current.name: result, entry.name: (other := scored(entry.id, data))})
+            results[entry.name] = other
+            keys.append(workspace().results.key(entry.id, data))
+        except TsadError as error:
+            notice(f"{entry.name} is left out. {error}", "warning")
+    if current.kind != BASELINE:
+        results |= _baseline(current, result.monitor, _BASELINE_NAME + " " * (_BASELINE_NAME in results))
+    marks = labels if labels is None else hashlib.sha1(labels.to_numpy(np.float32).tobytes()).hexdigest()
+    key = repr((keys, [(name, one.monitor.policy) for name, one in results.items()], marks, budget))
+    return _compared(key, results, labels, budget)
+
+
+def headline(comparison: Comparison) -> None:
+    """What the models agree on, in a sentence."""
+    raised = comparison.agreement
+    if raised.empty or len(comparison.results) < 2:
+        return
+    alone = int((raised.sum(axis=1) == 1).sum())
+    st.markdown(
+        f"All {len(comparison.results)} models agree on **{raised.all(axis=1).sum():,} of {len(raised):,}** findings; "
+        f"**{alone:,}** {'is' if alone == 1 else 'are'} raised by one model alone.",
+        help="A finding is a stretch of time in which at least one model has an event. Overlapping events make one.",
+    )
+
+
+def scores(comparison: Comparison) -> None:
+    hint = "Each model has its own scale, so compare shapes and events, not heights."
+    charts.time_chart(lambda rows: scores_figure(comparison, rows), comparison.first.data, key="scores", hint=hint)
+
+
+def metrics(comparison: Comparison) -> None:
+    labelled = comparison.truth.known.any()
+    shown = next(iter(comparison.metrics.values()))
+    meanings = "\n\n".join(f"**{METRICS[name][0]}.** {METRICS[name][1]}" for name in shown)
+    st.subheader("Against the labels" if labelled else "Alarms", anchor=False, help=meanings)
+    table, curves = st.columns([1.25, 1], gap="medium") if comparison.curves else (st.container(), None)
+    with table:
+        frame = comparison.table(text=True).set_axis(_short_names(comparison), axis=1).rename_axis("Metric")
+        st.dataframe(frame, height="content")
+    if curves:
+        with curves:
+            charts.show(curves_figure(comparison, _short_names(comparison)), "curves", toolbar=False)
+            st.caption("Each line tries every threshold. A dot is the model's alarm as it stands, with its delays.")
+    extra = [] if labelled else ["Add labels, or give verdicts on events, to see which model is right."]
+    if notes := comparison.notes + extra:
+        notice("\n".join(notes))
+    numbers = comparison.table().reset_index()
+    st.download_button(
+        "Metrics as CSV", lambda: table_bytes(numbers), "metrics.csv", icon=":material/download:", on_click="ignore"
+    )
+
+
+def agreement(comparison: Comparison) -> None:
+    if not len(findings := comparison.findings[:_MOST_LISTED]):
+        return
+    st.subheader("Who raised what", anchor=False)
+    index, raised = comparison.first.data.frame.index, comparison.agreement[:_MOST_LISTED]
+    table: dict[str, Any] = {
+        "From": [theme.moment(place) for place in index[findings[:, 0]]],
+        "To": [theme.moment(place) for place in index[findings[:, 1] - 1]],
+        "Models": raised.sum(axis=1),
+    }
+    if comparison.truth.known.any():
+        judged = comparison.truth.judge(findings)
+        table["Labels say"] = np.select([judged == 1, judged == 0], ["Known fault", "Healthy"], "Nothing")
+    ticks = raised.set_axis(_short_names(comparison), axis=1).map(lambda flag: "✓" if flag else "")
+    cut = f" These are the first {_MOST_LISTED:,}." if len(comparison.findings) > _MOST_LISTED else ""
+    st.caption(f"Select a row to open it on the Explain page.{cut}")
+    frame = pd.concat([pd.DataFrame(table), ticks.rename(columns=lambda name: name + " " * (name in table))], axis=1)
+    picked = st.dataframe(frame, hide_index=True, on_select="rerun", selection_mode="single-row")
+    for row in picked["selection"]["rows"]:
+        selection.select_rows(tuple(findings[row].tolist()))
+        go_to("explain")
+
+
+def _short_names(comparison: Comparison) -> list[str]:
+    """Without the " on <data>" that default names share, if that still tells them apart."""
+    short = [name.partition(" on ")[0] for name in comparison.results]
+    return short if len(set(short)) == len(short) else list(comparison.results)
+
+
+def _baseline(entry: ModelEntry, monitor: Monitor, name: str) -> dict[str, Result]:
+    """An uploaded model doesn't say what it learnt from, so the selected data's healthy data is tried."""
+    datasets, data = workspace().datasets, str(selection.get("data"))
+    healthy = datasets.find(entry.dataset) or datasets.healthy_for(data)
+    try:
+        return {name: _scored_baseline(result_key() + datasets.key(healthy.id), monitor, healthy.id, data)}
+    except TsadError as error:
+        notice(f"There is no baseline: {healthy.name} can't train it. {error}", "warning")
+        return {}
+
+
+@st.cache_resource(max_entries=2, show_spinner="Training the baseline")
+def _scored_baseline(key: str, _monitor: Monitor, healthy: str, data: str) -> Result:
+    result = fit_baseline(_monitor, workspace().datasets.load(healthy)).score(workspace().datasets.load(data))
+    return replace(result, scores=Scores(result.scores.score))  # blame is not shown here, and is large
+
+
+@st.cache_resource(max_entries=4, show_spinner="Comparing")
+def _compared(key: str, _results: dict[str, Result], _labels: pd.Series | None, budget: int | None) -> Comparison:
+    comparison = compare(_results, _labels, budget)
+    _ = comparison.metrics  # under the spinner
+    return comparison

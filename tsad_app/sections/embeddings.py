@@ -1,0 +1,223 @@
+"""The parts of the Embeddings page."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from tsad_app import charts, selection, verdicts
+from tsad_app.needs import result_key
+from tsad_app.sections.graph import view_of
+from tsad_app.text import literal, notice
+from tsad_core import Result, TsadError
+from tsad_core.explain.deviation import blame
+from tsad_core.explain.embeddings import Alignment, Embedded, set_apart, unit_length
+from tsad_core.explain.graph import group_name
+from tsad_core.explain.projections import Projection, clusters, project
+from tsad_core.figures import embeddings as figures
+from tsad_core.figures import theme
+from tsad_core.figures.lasso import apart_figure, chosen_figure
+
+SUBJECT_HELP = (
+    "A window is the few rows up to a moment, which the model sums up in a list of numbers: its code, or embedding. "
+    "A run's point is the mean of its windows' codes. A sensor's embedding comes from the graph model."
+)
+METHOD_HELP = (
+    "PCA keeps large distances true, and is instant. t-SNE and UMAP take a while, and keep neighbours together, but "
+    "the sizes of their clusters and the gaps between them mean little."
+)
+COLOUR_HELP = (
+    "Labels include your verdicts. Clusters are found by k-means, on the codes and not on the map. "
+    "Groups are those of the Graph page, and blame is a sensor's share of the selected event's score."
+)
+_COLUMNS, _HEIGHT, _MOST_APART = [1.45, 1], 520, 6
+
+
+def choice(label: str, options: Sequence[str], help: str) -> str:
+    """No control where there is nothing to choose."""
+    if len(options) == 1:
+        return options[0]
+    return str(st.segmented_control(label, options, default=options[0], required=True, help=help))
+
+
+def colourings(result: Result, subject: str) -> list[str]:
+    if subject == "Sensors":
+        return ["Group", *(["Blame"] if selection.rows(result) else []), "Cluster"]
+    return ["Score", "Time", *([] if verdicts.review().labels(result.data) is None else ["Label"]), "Cluster"]
+
+
+def window_map(result: Result, subject: str, method: str, colour: str) -> None:
+    """Windows or runs, with the selected event's path, beside what a lasso catches."""
+    key = f"{result_key()}-{subject}"
+    embedded, span = _embedded(key, subject, result), selection.rows(result)
+    if not len(embedded.spans):
+        raise TsadError("No row of this data has a score, so there is nothing to map. Choose other data.")
+    chart, side = st.columns(_COLUMNS, gap="medium")
+    with chart:
+        projection = _projected(key, method, embedded.codes)
+        path = Embedded.path(result, *span).codes if span and subject == "Windows" else np.empty(0)
+        figure = figures.map_figure(
+            projection,
+            _colours(result, embedded, key, colour),
+            _hover(result, embedded, subject),
+            names=_run_names(result, embedded) if subject == "Runs" else None,
+            path=projection.place(path) if len(path) else None,
+            path_name="Path of your range" if selection.dragged(result) else "Path of the selected event",
+            height=_HEIGHT,
+        )
+        chosen = _lassoed(figure, f"{key}-{method}-{colour}")
+        st.caption(_sample_note(result, embedded, subject, method))
+    with side:
+        if 0 < len(chosen) < len(embedded.spans):
+            _catch(result, embedded, chosen, subject.lower())
+        else:
+            st.subheader("Lasso some points", anchor=False)
+            st.markdown("Draw a loop around part of the map to see when it happened, and which sensors set it apart.")
+            charts.time_chart(
+                lambda rows: chosen_figure(result, embedded.spans[:0], rows, span),
+                result.data,
+                key="when",
+                on_range=selection.select_rows if subject == "Windows" else None,
+                hint="Or drag a range to draw its path." if subject == "Windows" else "",
+            )
+
+
+def sensor_map(result: Result, method: str, colour: str) -> None:
+    view, key, about = view_of(result), f"{selection.get('model')}-sensors", result.monitor.preparation
+    points, span = unit_length(view.learnt.embeddings), selection.rows(result)  # only their directions count
+    shares = blame(result, *span) if span else np.zeros(len(points))
+    groups = [group_name(group) for group in [*range(view.groups.max() + 1), -1]]
+    colours: list[figures.Kind] | figures.Shades = figures.numbered_kinds(view.groups, groups)
+    if colour != "Group":
+        colours = figures.blame_shades(shares) if colour == "Blame" else _cluster_kinds(key, points)
+    chart, side = st.columns(_COLUMNS, gap="medium")
+    with chart:
+        hover = [theme.sensor_title(name, about.units, about.descriptions) for name in about.sensors]
+        figure = figures.map_figure(
+            _projected(key, method, points), colours, hover, names=about.sensors, height=_HEIGHT
+        )
+        chosen = _lassoed(figure, f"{key}-{method}-{colour}")
+        st.caption("Sensors lie close together when the graph model ties them together.")
+    with side:
+        st.subheader(
+            f"{len(chosen):,} lassoed" if len(chosen) else "Lasso some sensors to list only them", anchor=False
+        )
+        table = {
+            "Sensor": about.sensors,
+            **(
+                {"Description": [about.descriptions.get(name, "") for name in about.sensors]}
+                if about.descriptions
+                else {}
+            ),
+            "Group": [groups[group] for group in view.groups],
+        }
+        listed = chosen if len(chosen) else np.argsort(view.groups % len(groups), kind="stable")
+        st.dataframe(pd.DataFrame(table).iloc[listed], hide_index=True, height=min(470, 35 * len(listed) + 38))
+
+
+def kernel(result: Result) -> None:
+    help = (
+        "The time series cluster kernel (TCK) measures how alike two windows are without filling their gaps. TKAE is "
+        "trained to give codes that agree with it, so the two pictures should show the same blocks."
+    )
+    st.subheader("The kernel beside the codes", anchor=False, help=help)
+    alignment = _alignment(result_key(), result)
+    st.caption(
+        f"{len(alignment.rows)} windows from across the data. Over all pairs of them, the two similarities have a "
+        f"correlation of {theme.number(alignment.correlation, 2)}, where 1 is full agreement."
+    )
+    charts.show(figures.alignment_figure(result, alignment), "kernel", toolbar=False)
+
+
+def _catch(result: Result, embedded: Embedded, chosen: np.ndarray, things: str) -> None:
+    st.subheader(f"{len(chosen):,} of {len(embedded.spans):,} {things} lassoed", anchor=False)
+    spans = embedded.spans[chosen]
+    charts.time_chart(lambda rows: chosen_figure(result, spans, rows), result.data, key="when", hint="When")
+    table, about = set_apart(result, embedded, chosen).head(_MOST_APART), result.monitor.preparation
+    help = (
+        "Each bar runs from the 10th to the 90th percentile of a sensor's readings, with a dot at the median. The "
+        "sensors are those whose readings differ most between the lassoed points and the others."
+    )
+    st.markdown("**What sets them apart**", help=help)
+    if table.empty:
+        notice("No sensor has readings both inside and outside the lasso.")
+    else:
+        charts.show(apart_figure(table, about), "apart", toolbar=False)
+    if things == "runs":
+        names = [literal(_run_names(result, embedded)[at]) for at in chosen[:30]]
+        st.caption(f"Runs: {', '.join(names)}{' and more' * (len(chosen) > len(names))}")
+
+
+def _lassoed(figure: go.Figure, key: str) -> np.ndarray:
+    with st.container(key="map"):
+        state = charts.show(figure, key, on_select="rerun", selection_mode=["lasso", "box"])
+    return np.unique([point["customdata"] for point in state["selection"]["points"] if "customdata" in point]).astype(
+        int
+    )
+
+
+def _colours(result: Result, embedded: Embedded, key: str, colour: str) -> list[figures.Kind] | figures.Shades:
+    if colour == "Score":
+        return figures.score_shades(result, embedded.highest(result.scores.score))
+    if colour == "Time":
+        return figures.time_shades(result, embedded.rows)
+    if colour == "Label":
+        return figures.label_kinds(embedded.highest(np.asarray(verdicts.review().labels(result.data), float)))
+    return _cluster_kinds(key, embedded.codes)
+
+
+def _cluster_kinds(key: str, points: np.ndarray) -> list[figures.Kind]:
+    numbers = _clusters(key, points)
+    return figures.numbered_kinds(numbers, [f"Cluster {number + 1}" for number in range(numbers.max() + 1)])
+
+
+def _hover(result: Result, embedded: Embedded, subject: str) -> list[str]:
+    scores = map(theme.number, embedded.highest(result.scores.score).tolist())
+    if subject == "Runs":
+        names = map(theme.escape, _run_names(result, embedded))
+        return [f"Run {name}<br>Highest score {score}" for name, score in zip(names, scores, strict=True)]
+    times = map(theme.moment, result.data.frame.index[embedded.rows])
+    return [f"{theme.escape(time)}<br>Score {score}" for time, score in zip(times, scores, strict=True)]
+
+
+def _run_names(result: Result, embedded: Embedded) -> list[str]:
+    return [] if result.data.runs is None else [str(name) for name in result.data.runs.iloc[embedded.rows]]
+
+
+def _sample_note(result: Result, embedded: Embedded, subject: str, method: str) -> str:
+    shown = len(embedded.spans)
+    if subject == "Runs":
+        return f"{shown:,} runs. Each is coloured by its highest score, or as faulty if any of its rows is."
+    scored = int(result.score.count())
+    note = f"All {shown:,} windows."
+    if shown < scored:
+        note = f"{shown:,} of {scored:,} windows: spread evenly, with more from the highest scores."
+    return note + ("" if method == "PCA" else " The path goes through the nearest of them.")
+
+
+@st.cache_resource(max_entries=6, show_spinner="Encoding the windows")
+def _embedded(key: str, subject: str, _result: Result) -> Embedded:
+    return Embedded.runs(_result) if subject == "Runs" else Embedded.windows(_result)
+
+
+def _projected(key: str, method: str, points: np.ndarray) -> Projection:
+    wait = " The first time can take a minute." if method == "UMAP" else ""
+    with st.spinner(f"Working out {method}.{wait}", show_time=True):
+        return _projection(key, method, points)
+
+
+@st.cache_resource(max_entries=12, show_spinner=False)
+def _projection(key: str, method: str, _points: np.ndarray) -> Projection:
+    return project(_points, method)
+
+
+@st.cache_resource(max_entries=6, show_spinner="Finding clusters")
+def _clusters(key: str, _points: np.ndarray) -> np.ndarray:
+    return clusters(_points)
+
+
+@st.cache_resource(max_entries=4, show_spinner="Working out the kernel")
+def _alignment(key: str, _result: Result) -> Alignment:
+    return Alignment.of(_result)

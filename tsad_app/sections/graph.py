@@ -1,0 +1,192 @@
+"""The parts of the Graph page."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from tsad_app import charts, selection
+from tsad_app.text import literal
+from tsad_core import Monitor, Result
+from tsad_core.explain.deviation import blame
+from tsad_core.explain.graph import GraphView, Moment, group_name
+from tsad_core.explain.sampling import nearest_scored, surroundings
+from tsad_core.figures import theme
+from tsad_core.figures.attention import MOST_MATRIX_SENSORS, attention_figure, neighbours_figure
+from tsad_core.figures.axis import Rows, TimeAxis
+from tsad_core.figures.graph import graph_figure
+from tsad_core.figures.timeseries import Shading, score_figure, sensors_figure
+
+_AROUND = 16
+_FORECAST_PANELS = 5
+_ATTENTION = (
+    "Attention is the share of a sensor's forecast that the model takes from each of its sources, and from its own "
+    "past. For each sensor it adds up to 100%."
+)
+_READING = (
+    f"An arrow runs from a sensor to one that is forecast from it, and is as wide as its attention. {_ATTENTION}\n\n"
+    "Colour is deviation: ▲ or ▼ marks a sensor further from its expected value than nearly any healthy reading, and "
+    "✕ one with no reading. Size is the sensor's share of the score. Groups are sensors that mostly attend to each "
+    "other. Drag to zoom in, and double-click to zoom out."
+)
+
+
+@dataclass
+class Focus:
+    """The moment and the sensor that the page is about. They start afresh with each event."""
+
+    subject: Any
+    span: Rows
+    row: int
+    sensor: int
+
+
+def view_of(result: Result) -> GraphView:
+    return _view(str(selection.get("model")), result.monitor)
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _view(model: str, _monitor: Monitor) -> GraphView:
+    return GraphView(_monitor)
+
+
+def focus_on(result: Result, view: GraphView) -> Focus:
+    """At first, the peak of the selected event or range, and the sensor most to blame there."""
+    span = selection.rows(result) or (0, len(result.data))
+    subject, focus = (selection.get("model"), selection.get("data"), span), st.session_state.get("graph-focus")
+    if focus is None or focus.subject != subject or focus.row >= len(result.data):
+        row = span[0] + int(np.nan_to_num(result.scores.score[slice(*span)], nan=-np.inf).argmax())
+        row = nearest_scored(result, row)
+        focus = st.session_state["graph-focus"] = Focus(subject, span, row, int(blame(result, row, row + 1).argmax()))
+    return focus
+
+
+def export_button(view: GraphView) -> None:
+    help = "The whole graph with its healthy attention, for Gephi, yEd, Cytoscape or NetworkX."
+    icon = ":material/download:"
+    st.download_button(
+        "GraphML", view.graphml, "graph.graphml", "application/xml", help=help, icon=icon, on_click="ignore"
+    )
+
+
+def network(view: GraphView, moment: Moment | None, focus: Focus) -> np.ndarray | None:
+    """The graph under its controls. Gives the sensors that it was narrowed to."""
+    most = int(np.count_nonzero(view.links, axis=1).max())
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        shown = _scope(view, focus)
+        links = min(most, 3)
+        if most > 1:
+            counts = {count: f"Top {count} link{'s' * (count > 1)} each" for count in range(1, most)} | {
+                most: "All links"
+            }
+            links = st.selectbox(
+                "Links", counts, links - 1, counts.__getitem__, label_visibility="collapsed", width=160
+            )
+        states = ["This moment", "Healthy average"]
+        state = st.segmented_control("State", states, default=states[0], required=True, label_visibility="collapsed")
+        st.caption("Key", help=_READING, width="content")
+    figure = graph_figure(
+        view, moment if state == states[0] else None, selected=focus.sensor, shown=shown, links=links, height=570
+    )
+    key = f"graph-{focus.sensor}"  # a new one forgets the last click, so that any sensor can be clicked again
+
+    def choose() -> None:
+        for point in st.session_state[key]["selection"]["points"]:
+            focus.sensor = int(point.get("customdata", focus.sensor))
+
+    with st.container(key="network"):
+        charts.show(figure, key, toolbar=False, on_select=choose, selection_mode="points")
+    return shown
+
+
+def moment_picker(result: Result, focus: Focus) -> None:
+    def move(row: int) -> None:
+        focus.row = nearest_scored(result, row)
+
+    def step(by: int) -> None:
+        focus.row = nearest_scored(result, focus.row + by, by)
+
+    with st.container(horizontal=True, vertical_alignment="center", gap=None):
+        help = "The moment that the page shows: at first, the selected event's peak. Click a chart to choose another."
+        st.markdown(f"**{theme.moment(result.data.frame.index[focus.row])}**", help=help, width="stretch")
+        st.button("Earlier", type="tertiary", icon=":material/chevron_left:", on_click=step, args=[-1])
+        st.button(
+            "Later", type="tertiary", icon=":material/chevron_right:", icon_position="right", on_click=step, args=[1]
+        )
+
+    def draw(rows: Rows) -> go.Figure:
+        figure = score_figure(result, rows, height=130)
+        figure.update_layout(showlegend=False, margin={"t": 4, "b": 0}, xaxis={"title": None, "nticks": 4})
+        return _marked(figure.update_layout(yaxis={"title": "Score", "showticklabels": False}), result, focus.row)
+
+    rows = surroundings(result, *focus.span)
+    charts.time_chart(draw, result.data, key="moment", rows=rows, on_click=move, hint="Click a moment")
+
+
+def neighbours(view: GraphView, moment: Moment | None, focus: Focus) -> None:
+    about = view.monitor.preparation
+    names = [" · ".join(filter(None, [name, about.descriptions.get(name)])) for name in about.sensors]
+    st.session_state["graph-sensor"] = focus.sensor
+    st.selectbox(
+        "Sensor: click one in the graph, or search",
+        range(len(names)),
+        format_func=names.__getitem__,
+        key="graph-sensor",
+        on_change=lambda: setattr(focus, "sensor", st.session_state["graph-sensor"]),
+        help=_ATTENTION,
+    )
+    charts.show(neighbours_figure(view, focus.sensor, moment), "neighbours", toolbar=False)
+
+
+def forecasts(result: Result, view: GraphView, moment: Moment | None, focus: Focus) -> None:
+    """Observed against forecast, for the sensor and its strongest neighbours."""
+    name, links = view.monitor.sensors[focus.sensor], view.neighbours(focus.sensor, moment)
+    sensors = list(dict.fromkeys([name, *links["sensor"]]))[:_FORECAST_PANELS]
+    help = "The dotted line is what the model expected, and the band holds nearly all healthy readings."
+    others = " and its strongest neighbours" if len(sensors) > 1 else ""
+    st.subheader(f"{literal(name)}{others}, observed against forecast", anchor=False, help=help)
+    shadings = [] if selection.rows(result) is None else [Shading("Selected", [focus.span], theme.SELECTED)]
+
+    def draw(rows: Rows) -> go.Figure:
+        first = max(rows[0] - 1, 0)
+        expected = result.expected_between(first, rows[1] + 1)
+        figure = sensors_figure(
+            result.data, sensors, rows, expected=expected, band=result.band, expected_from=first, shadings=shadings
+        )
+        return _marked(figure, result, focus.row)
+
+    def move(row: int) -> None:
+        focus.row = nearest_scored(result, row)
+
+    inside = focus.span[0] <= focus.row < focus.span[1]
+    rows = surroundings(result, *(focus.span if inside else (focus.row, focus.row + 1)))
+    charts.time_chart(draw, result.data, key="forecasts", rows=rows, on_click=move, hint="Click to move the moment.")
+
+
+def matrix(view: GraphView, moment: Moment | None, focus: Focus, shown: np.ndarray | None) -> None:
+    help = f"{_ATTENTION} The diagonal is a sensor's own past, and outlines mark the groups."
+    st.subheader("Attention as a matrix", anchor=False, help=help)
+    shown = np.arange(len(view.links)) if shown is None else shown
+    if len(shown) > MOST_MATRIX_SENSORS:
+        shown, name = view.nearest(focus.sensor, 40), literal(view.monitor.sensors[focus.sensor])
+        st.caption(f"Too many sensors for one matrix. These are the {len(shown)} most closely tied to {name}.")
+    height = int(np.clip(14 * len(shown) + 220, 380, 660))
+    charts.show(attention_figure(view, moment, shown, height), "matrix", toolbar=False)
+
+
+def _scope(view: GraphView, focus: Focus) -> np.ndarray | None:
+    groups, sizes = np.unique(view.groups, return_counts=True)
+    options: dict[Any, str] = {"all": f"All {len(view.groups):,} sensors", "around": "Around the selected sensor"}
+    for group, size in sorted(zip(groups.tolist(), sizes.tolist(), strict=True), key=lambda pair: pair[0] < 0):
+        options[group] = f"{group_name(group)} · {size:,} sensor{'s' * (size > 1)}"
+    scope = st.selectbox("Show", options, 0, options.__getitem__, label_visibility="collapsed", width=220)
+    if scope == "all":
+        return None
+    return view.nearest(focus.sensor, _AROUND) if scope == "around" else np.flatnonzero(view.groups == scope)
+
+
+def _marked(figure: go.Figure, result: Result, row: int) -> go.Figure:
+    line = {"mode": "lines", "line": {"color": theme.SELECTED, "width": 2}, "hoverinfo": "skip"}
+    return figure.add_scatter(x=TimeAxis(result.data).x([row, row]), y=[0, 1], yaxis="y99", name="The moment", **line)

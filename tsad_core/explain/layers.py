@@ -1,0 +1,76 @@
+"""An autoencoder's errors layer by layer, and its three scores, against what healthy data gave."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from tsad_core.errors import TsadError
+from tsad_core.explain.sampling import peak_rows, scored_rows, view_at
+from tsad_core.models.contract import HasLayers, LayerErrors
+from tsad_core.models.windows import spread_evenly
+from tsad_core.result import Result
+
+SCORES = ("Plain error", "SAP", "NAP")
+_MOST_ROWS = 500
+_TINY = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    """Errors in multiples of their healthy limit, the 99th percentile. Columns are SCORES, then the layers."""
+
+    rows: np.ndarray
+    ratios: np.ndarray
+    healthy: np.ndarray  # the 1st, 50th and 99th percentiles, on the same scale
+    stride: int = 1  # how many rows each stands for
+
+    @classmethod
+    def over(cls, result: Result, start: int, stop: int) -> Self:
+        """For a chart. Over many rows it takes the highest-scoring of each few, so that no alarm is lost."""
+        stride = -(-(stop - start) // _MOST_ROWS)
+        return replace(cls.at(result, peak_rows(result, start, stop, stride)), stride=stride)
+
+    @classmethod
+    def during(cls, result: Result, start: int, stop: int) -> Self:
+        """For a summary: evenly spread rows."""
+        return cls.at(result, spread_evenly(scored_rows(result, start, stop), _MOST_ROWS))
+
+    @classmethod
+    def at(cls, result: Result, positions: np.ndarray) -> Self:
+        if (member := result.monitor.offering(HasLayers)) is None:
+            raise TsadError(f"A {result.monitor.model} model has no layers to show. Train rapp, tkae or auto.")
+        healthy = _columns(member.healthy_layers())
+        rows, errors = view_at(result, lambda values: _columns(member.layers(values)), positions)
+        return cls(rows, errors.reshape(len(rows), healthy.shape[1]) / healthy[2], healthy / healthy[2])
+
+    @property
+    def names(self) -> list[str]:
+        hidden = self.ratios.shape[1] - len(SCORES) - 2
+        return ["Input", *(f"Layer {number + 1}" for number in range(hidden)), "Code"]
+
+    @property
+    def typical(self) -> np.ndarray:
+        return np.median(self.ratios, axis=0)
+
+    @property
+    def beyond(self) -> np.ndarray:
+        """The share of the rows above the healthy limit."""
+        return (self.ratios > 1).mean(axis=0)
+
+    def finding(self) -> str:
+        """Which depth sees these rows as odd: one that is above its limit on most of them."""
+        plain, _, nap, *_ = self.beyond > 0.5
+        layers = self.typical[len(SCORES) :]
+        strongest = self.names[int(layers.argmax())].lower()
+        strongest = strongest if strongest.startswith("layer") else f"the {strongest}"
+        where = f" It stands out most in {strongest}." if layers.max() > 1 else ""
+        if plain:
+            return f"The plain error already shows this: the readings are rebuilt badly.{where}"
+        if nap:
+            return f"The plain error alone would miss most of this, and NAP sees it.{where}"
+        return f"The plain error and NAP both stay within their healthy range for most of this.{where}"
+
+
+def _columns(errors: LayerErrors) -> np.ndarray:
+    return np.column_stack([errors.plain, errors.sap, errors.nap, errors.by_layer]).clip(_TINY)

@@ -1,0 +1,86 @@
+"""Attention at a moment beside its healthy average: as a matrix, and for one sensor's links."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tsad_core.explain.graph import GraphView, Moment, group_name
+from tsad_core.figures import theme
+from tsad_core.figures.panels import abridged, panel_title
+
+MOST_MATRIX_SENSORS = 150
+_MOST_TICKS = 45
+_MOST_BARS = 10
+_ATTENTION = [[0, theme.faded(theme.MUTED, 0.07)], [0.03, theme.faded(theme.ACCENT, 0.16)], [1, "#1b6fc4"]]
+
+
+def attention_figure(view: GraphView, moment: Moment | None, shown: np.ndarray, height: int = 520) -> go.Figure:
+    """Attention at the moment beside its healthy average, sensors in order of group. A row is the sensor forecast."""
+    shown = shown[np.argsort(view.groups[shown] % len(view.groups), kind="stable")]
+    names = [theme.escape(abridged(view.monitor.sensors[at], 18)) for at in shown]
+    panels = {} if moment is None else {"At this moment": view.matrix(moment.attention)}
+    panels["Healthy average"] = view.healthy
+    starts = np.flatnonzero(np.diff(view.groups[shown], prepend=-2))
+    ticks: dict[str, Any] = {"tickvals": list(range(len(shown))), "ticktext": names}
+    if len(shown) > _MOST_TICKS:
+        middles = (starts + np.r_[starts[1:], len(shown)] - 1) / 2
+        ticks = {"tickvals": middles, "ticktext": [group_name(group) for group in view.groups[shown][starts]]}
+    ticks |= {"showgrid": False, "tickfont": {"size": 11 if len(shown) <= 28 else 9}}
+    bar = {"title": {"text": "Attention", "side": "right"}, "tickformat": ".0%", "thickness": 10, "outlinewidth": 0}
+    figure = theme.new_figure(
+        height,
+        yaxis=ticks | {"range": [len(shown) - 0.5, -0.5], "title": {"text": "Sensor that is forecast"}},
+        coloraxis={"colorscale": _ATTENTION, "cmin": 0, "cmax": 1, "colorbar": bar},
+    )
+    gap, linked = int(len(shown) <= 60), view.healthy[np.ix_(shown, shown)] > 0
+    hover = np.full(linked.shape, "", object)
+    hover[linked] = [f"{names[source]} → {names[target]}" for target, source in np.argwhere(linked)]
+    for number, (title, matrix) in enumerate(panels.items()):
+        axis, left = f"x{number + 1}" if number else "x", number / len(panels)
+        domain = [left + 0.012 * number, left + 1 / len(panels) - 0.012 * (1 - number)]
+        about = {"domain": domain, "tickangle": -60, "title": {"text": "Sensor that it is forecast from"}}
+        figure.update_layout({axis.replace("x", "xaxis"): ticks | about | ({"matches": "x"} if number else {})})
+        figure.add_heatmap(
+            z=matrix[np.ix_(shown, shown)],
+            text=hover,
+            hovertemplate="%{text} %{z:.0%}<extra></extra>",
+            **{"xaxis": axis, "coloraxis": "coloraxis", "xgap": gap, "ygap": gap},
+        )
+        figure.add_annotation(panel_title(title, domain[0]))
+        for start, stop in zip(starts - 0.5, np.r_[starts[1:], len(shown)] - 0.5, strict=True):
+            line = {"color": theme.MUTED, "width": 1}
+            figure.add_shape(type="rect", x0=start, x1=stop, y0=start, y1=stop, xref=axis, yref="y", line=line)
+    return figure
+
+
+def neighbours_figure(view: GraphView, sensor: int, moment: Moment | None) -> go.Figure:
+    """A bar for each of the sensor's strongest links, and a tick at its healthy average."""
+    table = view.neighbours(sensor, moment)
+    sources, followers = table[~table["follows"]], table[table["follows"]]
+    sources = sources.head(max(_MOST_BARS - len(followers), _MOST_BARS // 2 + 1))
+    sections = {"Forecast from": sources, "Helps to forecast": followers.head(_MOST_BARS - len(sources))}
+    figure, places, names, place = theme.new_figure(showlegend=True), [], [], 0.0
+    for number, (title, links) in enumerate(sections.items()):
+        if links.empty:
+            continue
+        whole = int((table["follows"] == bool(number)).sum())
+        note = f"strongest {len(links)} of {whole:,}" if whole > len(links) else ""
+        figure.add_annotation(panel_title(title, 0, place + 0.5, note) | {"yref": "y"})
+        y, place = place + 1 + np.arange(len(links)), place + len(links) + 1.3
+        places += y.tolist()
+        names += ["its own past" if name == view.monitor.sensors[sensor] else name for name in links["sensor"]]
+        shared = {"y": y, "hovertemplate": "%{x:.0%}", "showlegend": number == 0}
+        colour = np.where(links["position"] == sensor, theme.faded(theme.MUTED, 0.6), theme.SELECTED)
+        if moment is not None:
+            bars = {"color": colour if number == 0 else theme.faded(theme.SELECTED, 0.55), "cornerradius": 3}
+            figure.add_bar(x=links["now"], orientation="h", width=0.62, marker=bars, name="At this moment", **shared)
+        tick = {"symbol": "line-ns", "size": 13, "line": {"width": 3, "color": theme.HEALTHY}}
+        figure.add_scatter(x=links["healthy"], mode="markers", marker=tick, name="Healthy average", **shared)
+    labels = {"tickvals": places, "ticktext": [theme.escape(abridged(name, 14)) for name in names], "showgrid": False}
+    return figure.update_layout(
+        height=int(21 * place) + 72,
+        xaxis={"range": [0, 1.02], "tickformat": ".0%", "title": {"text": "Attention"}, "fixedrange": True},
+        yaxis=labels | {"range": [place - 0.7, -0.5], "fixedrange": True, "ticklabelstandoff": 4},
+        legend={"xref": "container", "font": {"size": 12}, "itemclick": False, "itemdoubleclick": False},
+    )

@@ -1,0 +1,205 @@
+"""The sensor graph. A point's `customdata` is its sensor's position."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tsad_core.explain.graph import GraphView, Moment, group_name
+from tsad_core.explain.layout import HEIGHT, WIDTH, Layout
+from tsad_core.figures import theme
+from tsad_core.figures.panels import abridged
+
+_MOST_LINKS = 1200
+_PIXELS = 470  # to a unit of the layout, on a laptop
+_LETTER, _LEAST_LETTERS = 6.2, 5
+_BEND = 0.11
+_WIDTHS = np.array([0.6, 1.1, 1.8, 2.7, 3.8, 5.2])
+_WIDER_AT = np.array([0.05, 0.12, 0.25, 0.4, 0.6])  # attention
+_NEUTRAL = "#a9b3be"
+_FURTHEST = 3  # bands; colour stops deepening here
+_DEVIATION = [
+    [0, "#1763a6"],
+    [1 / 3, "#74aede"],
+    [0.41, _NEUTRAL],
+    [0.59, _NEUTRAL],
+    [2 / 3, "#ee9588"],
+    [1, "#c9281c"],
+]
+
+
+class _Style(NamedTuple):
+    name: str
+    colour: str
+    opacity: float
+    dash: str = "solid"
+
+
+def graph_figure(
+    view: GraphView,
+    moment: Moment | None = None,
+    *,
+    selected: int | None = None,
+    shown: np.ndarray | None = None,
+    links: int = 3,
+    height: int = 520,
+) -> go.Figure:
+    """Each sensor's `links` strongest links, and all of the selected one's, as wide as their attention.
+
+    At a moment, a sensor's colour is its deviation and its size is its share of the score. `shown` narrows the graph.
+    """
+    layout = view.layout(None if shown is None else tuple(shown.tolist()))
+    shown = np.arange(len(view.links)) if shown is None else shown
+    attention = view.healthy if moment is None else view.matrix(moment.attention)
+    size = float(np.clip(190 / np.sqrt(len(shown)), 6, 22))
+    sizes = np.full(len(shown), size * 0.75)
+    if moment is not None:
+        sizes += max(size * 0.75, 12) * np.sqrt(moment.blame[shown])
+    hidden = {"visible": False, "fixedrange": False}
+    figure = theme.new_figure(
+        height,
+        xaxis=hidden | {"range": [0, WIDTH]},
+        yaxis=hidden | {"range": [0, HEIGHT]},
+        margin={"l": 0, "r": 0, "t": 0, "b": 52},
+        legend={"y": 0, "yanchor": "top", "itemclick": False, "itemdoubleclick": False, "font": {"size": 12}},
+        hovermode="closest",
+        dragmode="zoom",
+        **_boxes(layout),
+    )
+    chosen = shown == selected
+    weights = attention[np.ix_(shown, shown)] * ~np.eye(len(shown), dtype=bool)
+    others = _strongest(weights, links) & ~chosen & ~chosen[:, None]
+    inside, scale = view.groups[shown] == view.groups[shown, None], min(1, 0.25 + size / 26)
+    styles = [
+        (others & ~inside, _Style("", theme.MUTED, float(np.clip(12 / len(shown), 0.13, 0.45)))),
+        (others & inside, _Style("Link", theme.MUTED, 0.6)),
+        (chosen[:, None], _Style("To the selected sensor", theme.SELECTED, 1)),
+        (chosen, _Style("From it", theme.SELECTED, 0.75, "dot")),
+    ]
+    for drawn, style in styles:
+        figure.add_traces(_link_traces(weights * drawn, layout.places, scale, style))
+    if chosen.any():
+        ring = {"symbol": "circle-open", "size": sizes[chosen] + 9, "color": theme.SELECTED, "line": {"width": 2.5}}
+        x, y = layout.places[chosen].T
+        figure.add_scatter(x=x, y=y, mode="markers", marker=ring, hoverinfo="skip", showlegend=False)
+    return figure.add_trace(_node_trace(view, moment, layout, shown, sizes, chosen))
+
+
+def _strongest(weights: np.ndarray, links: int) -> np.ndarray:
+    """Flags for each row's strongest links; in a large graph, for the strongest of those."""
+    drawn = np.zeros(weights.shape, bool)
+    np.put_along_axis(drawn, np.argsort(-weights, axis=1, kind="stable")[:, :links], True, axis=1)
+    drawn &= weights > 0
+    return drawn & (weights >= np.sort(weights[drawn])[-_MOST_LINKS]) if drawn.sum() > _MOST_LINKS else drawn
+
+
+def _link_traces(weights: np.ndarray, places: np.ndarray, scale: float, style: _Style) -> list[dict[str, Any]]:
+    """Plotly needs a trace for each width. Arrowheads stand along the way, clear of the labels under the nodes."""
+    target, source = np.nonzero(weights)
+    if not len(target):
+        return []
+    start, end = places[source, None], places[target, None]
+    arcs = _arc(start, end, np.r_[np.linspace(0, 1, 9), np.nan][:, None])
+    classes = np.searchsorted(_WIDER_AT, weights[target, source])
+    line = {"color": theme.faded(style.colour, style.opacity), "dash": style.dash}
+    quiet = {"type": "scatter", "hoverinfo": "skip", "showlegend": False, "mode": "lines"}
+    key = {"x": [None], "y": [None], "line": line | {"width": 2.5}, "name": style.name, "showlegend": bool(style.name)}
+    traces = [quiet | key]
+    for width in np.unique(classes):
+        x, y = arcs[classes == width].reshape(-1, 2).T
+        traces.append(quiet | {"x": x, "y": y, "line": line | {"width": _WIDTHS[width] * scale, "simplify": False}})
+    tips = np.where(end[..., 1:] > start[..., 1:] + 0.02, 0.48, 0.72) + np.array([[-0.12], [0]])
+    x, y = _arc(start, end, tips).reshape(-1, 2).T
+    heads = np.column_stack([np.zeros(len(target)), (7 + 1.7 * _WIDTHS[classes]) * scale]).ravel()
+    marker = {"symbol": "arrow", "angleref": "previous", "size": heads, "color": style.colour, "line": {"width": 0}}
+    marker |= {"opacity": min(1, 1.7 * style.opacity)}
+    return [*traces, quiet | {"x": x, "y": y, "mode": "markers", "marker": marker}]
+
+
+def _arc(start: np.ndarray, end: np.ndarray, along: np.ndarray) -> np.ndarray:
+    """Every link bends to its left, so that two opposite ones stay apart."""
+    left = (end - start)[..., ::-1] * [-1, 1]
+    return (start + along * (end - start) + 2 * along * (1 - along) * _BEND * left).astype(np.float32)
+
+
+def _node_trace(
+    view: GraphView, moment: Moment | None, layout: Layout, shown: np.ndarray, sizes: np.ndarray, chosen: np.ndarray
+) -> go.Scatter:
+    marker: dict[str, Any] = {"size": sizes, "color": _NEUTRAL, "opacity": 1, "line": {"width": 0}}
+    deviation = np.zeros(len(shown)) if moment is None else moment.deviation[shown]
+    if moment is not None:
+        bar = {
+            "orientation": "h",
+            "x": 1,
+            "xanchor": "right",
+            "y": 0,
+            "yanchor": "top",
+            "len": 210,
+            "lenmode": "pixels",
+        }
+        bar |= {"thickness": 8, "outlinewidth": 0, "ypad": 8, "tickfont": {"size": 11}, "tickangle": 0}
+        bar |= {"tickvals": [-2.2, 0, 2.2], "ticktext": ["▼ low", "as expected", "▲ high"]}
+        marker |= {"color": np.nan_to_num(deviation), "colorscale": _DEVIATION, "colorbar": bar}
+        marker |= {"cmin": -_FURTHEST, "cmax": _FURTHEST, "symbol": np.where(np.isnan(deviation), "x", "circle")}
+    return go.Scatter(
+        x=layout.places[:, 0],
+        y=layout.places[:, 1],
+        customdata=shown.tolist(),
+        mode="markers+text",
+        marker=marker,
+        text=_labels([view.monitor.sensors[at] for at in shown], layout, deviation, chosen),
+        textposition="bottom center",
+        textfont={"size": 12 if len(shown) <= 60 else 10, "shadow": "auto"},
+        hovertext=[_described(view, moment, at) for at in shown.tolist()],
+        hoverinfo="text",
+        showlegend=False,
+        unselected={"marker": {"opacity": 1}},
+        cliponaxis=False,
+    )
+
+
+def _labels(names: list[str], layout: Layout, deviation: np.ndarray, chosen: np.ndarray) -> list[str]:
+    """Each fits its cell. Where cells are too small, only the selected sensor and the furthest out are named."""
+    letters = (layout.room * _PIXELS / _LETTER * (1 if len(names) <= 60 else 1.2)).astype(int)
+    if np.median(letters) < _LEAST_LETTERS:
+        letters[:] = 0
+        for at in np.lexsort((-np.nan_to_num(np.abs(deviation)), ~chosen))[:8]:
+            crowded = (np.abs(layout.places[letters > 0] - layout.places[at]) < [0.16, 0.04]).all(axis=1).any()
+            letters[at] = 14 * (chosen[at] or (abs(deviation[at]) > 1 and not crowded))
+    labels = []
+    for name, most, away, bold in zip(names, letters.tolist(), deviation.tolist(), chosen, strict=True):
+        label = theme.escape(abridged(name, max(most, _LEAST_LETTERS))) + ("▲" * (away > 1) or "▼" * (away < -1))
+        labels.append("" if not most else f"<b>{label}</b>" if bold or abs(away) > 1 else label)
+    return labels
+
+
+def _described(view: GraphView, moment: Moment | None, sensor: int) -> str:
+    about = view.monitor.preparation
+    title = f"<b>{theme.sensor_title(about.sensors[sensor], about.units, about.descriptions)}</b>"
+    if moment is None:
+        return title
+    away = moment.deviation[sensor]
+    reading = f"{abs(away):.1f} healthy bands {'above' if away > 0 else 'below'} expected"
+    return f"{title}<br>{'No reading' if np.isnan(away) else reading}<br>{moment.blame[sensor]:.0%} of the score"
+
+
+def _boxes(layout: Layout) -> dict[str, list[dict[str, Any]]]:
+    shapes, titles = [], []
+    for group, box in layout.boxes.items():
+        left, bottom, right, top = (box + np.array([1, 1, -1, -1]) * 0.005).tolist()
+        round_by = min(0.018, (right - left) / 4, (top - bottom) / 4)
+        outline = (
+            f"M{left},{bottom + round_by}L{left},{top - round_by}Q{left},{top} {left + round_by},{top}"
+            f"L{right - round_by},{top}Q{right},{top} {right},{top - round_by}"
+            f"L{right},{bottom + round_by}Q{right},{bottom} {right - round_by},{bottom}"
+            f"L{left + round_by},{bottom}Q{left},{bottom} {left},{bottom + round_by}Z"
+        )
+        fill = theme.faded(theme.category_colour(group), 0.075)
+        shapes.append({"type": "path", "path": outline, "fillcolor": fill, "line": {"width": 0}, "layer": "below"})
+        roomy = len(layout.boxes) <= 24 or group < 0
+        place = {"x": left, "y": top, "xanchor": "left", "yanchor": "top", "xshift": 4 * roomy, "yshift": -2 * roomy}
+        font = {"size": 11 if roomy else 9, "color": theme.category_colour(group), "weight": 600}
+        titles.append(
+            {"text": group_name(group) if roomy else str(group + 1), "font": font, "showarrow": False} | place
+        )
+    return {"shapes": shapes, "annotations": titles[:150]}
