@@ -132,7 +132,7 @@ class Result:
         spans = list(self.monitor.scorer.pieces(self.rows, chosen & ~self.rows.no_data))
         if not spans:
             return np.empty(0, int), np.empty((0, 0))
-        parts = [compute(self.rows.values[context:stop])[start - stop :] for context, start, stop in spans]
+        parts = [compute(self.rows.steadied(context, stop))[start - stop :] for context, start, stop in spans]
         return np.concatenate([np.arange(start, stop) for _, start, stop in spans]), np.concatenate(parts)
 
     @cached_property

@@ -1,7 +1,7 @@
 """Run a detector over prepared rows, piece by piece, so that a missing sensor gets nobody blamed."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from tsad_core.models.healthy import Healthy
 from tsad_core.models.windows import spread_evenly, trailing_mean
 from tsad_core.prepare import gaps
 from tsad_core.prepare.preparation import Rows
+from tsad_core.prepare.wandering import shifted
 from tsad_core.progress import Reporter
 from tsad_core.runs import pieces
 
@@ -55,7 +56,10 @@ class Scorer:
         shape = (len(rows.values) - first, rows.values.shape[1])
         whole = {"score": np.full(shape[0], np.nan)}
         for context, start, stop in self.pieces(rows, np.arange(len(rows.values)) >= first):
-            piece = (using or self.detector.score)(rows.values[context:stop])
+            piece = (using or self.detector.score)(rows.steadied(context, stop))
+            if piece.expected is not None:
+                level = rows.level[stop - len(piece.score) : stop]
+                piece = replace(piece, expected=shifted(piece.expected, rows.wandering, level))
             for name, part in vars(self._forgive(piece, rows, slice(context, stop))).items():
                 if part is not None:
                     if name not in whole:

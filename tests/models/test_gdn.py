@@ -32,9 +32,9 @@ def plant(rows=3000, memory=0.0):
     return standardise(values[300:])
 
 
-def fit(values, seed=0, candidates=None, drifting=None, **settings):
+def fit(values, seed=0, candidates=None, **settings):
     detector = GDN(GDNSettings.parse(settings))
-    detector.fit(Healthy(values, np.arange(len(values)), candidates, drifting), seed, Reporter())
+    detector.fit(Healthy(values, np.arange(len(values)), candidates), seed, Reporter())
     return detector
 
 
@@ -69,7 +69,7 @@ def test_slow_smooth_signals_give_the_true_graph_and_beat_the_last_value():
     values = plant(memory=0.99)
     detector = fit(values)
     assert set(edges(detector)) == set(LINKS)
-    assert (error(detector.forecast(values), values) < 0.7 * error(values[4:-1], values)).all()
+    assert (error(detector.forecasts(values)[:, 0], values) < 0.7 * error(values[4:-1], values)).all()
 
 
 def test_a_common_cycle_does_not_hide_the_true_sources():
@@ -127,7 +127,7 @@ def test_the_untrained_network_is_the_ridge_regression():
 def test_training_learns_a_link_that_saturates():
     source, noise = np.random.default_rng(0).normal(size=(2, 3000))
     values = standardise(np.c_[source, np.tanh(2 * np.roll(source, 1)) + 0.1 * noise])
-    trained, ridge = (error(fit(values, rate=rate).forecast(values), values) for rate in (0.03, 1e-6))
+    trained, ridge = (error(fit(values, rate=rate).forecasts(values)[:, 0], values) for rate in (0.03, 1e-6))
     assert trained[1] < 0.8 * ridge[1]
 
 
@@ -136,7 +136,7 @@ def test_the_attention_shown_is_what_weights_the_messages(detector):
     terms, shown = detector.network.terms(as_windows(VALUES)), detector.attention(VALUES)
     pulls = np.einsum("rsk,skr->rs", shown[..., 1:], terms.messages[:, 1:])
     np.testing.assert_allclose(
-        detector.forecast(VALUES), terms.own.T.numpy() + terms.reach.T.numpy() * pulls, atol=1e-5
+        detector.forecasts(VALUES)[:, 0], terms.own.T.numpy() + terms.reach.T.numpy() * pulls, atol=1e-5
     )
     np.testing.assert_allclose(detector.graph().attention, shown.mean(axis=0), atol=0.01)
 
@@ -149,7 +149,7 @@ def test_removing_a_highly_attended_edge_hurts_more(detector):
         return error(terms.forecast().T, VALUES)[3]
 
     weak, strong = 1 + np.argsort(detector.graph().attention[3, 1:3])
-    assert error_without(strong) > 2 * error_without(weak) > 2.5 * error(detector.forecast(VALUES), VALUES)[3]
+    assert error_without(strong) > 2 * error_without(weak) > 2.5 * error(detector.forecasts(VALUES)[:, 0], VALUES)[3]
 
 
 def test_attention_turns_to_the_neighbour_that_moves(detector):
@@ -184,12 +184,6 @@ def test_healthy_scores_are_near_one_even_at_the_start_of_a_stretch(detector):
     assert detector.score(VALUES).score.mean() == pytest.approx(1, abs=0.1)
 
 
-def test_a_drifting_sensor_may_go_on_to_new_levels():
-    values = standardise(np.random.default_rng(0).normal(size=(3000, 1)).cumsum(axis=0))
-    free, held = (fit(values, drifting=np.array([flag])).score(values + 5).score.mean() for flag in (True, False))
-    assert free < held - 3
-
-
 @pytest.mark.parametrize("settings", [{}, {"graph": "similarity"}, {"graph": "complete"}, PAPER])
 def test_only_candidates_are_neighbours_and_only_neighbours_matter(settings):
     candidates = np.ones((8, 8), bool)
@@ -200,7 +194,9 @@ def test_only_candidates_are_neighbours_and_only_neighbours_matter(settings):
     np.testing.assert_allclose(attention.sum(axis=2), 1, rtol=1e-5)
     assert not attention[:, detector.graph().sources < 0].any()
     values[:, 0] = 9
-    np.testing.assert_array_equal(detector.forecast(values)[:, [1, 7]], detector.forecast(VALUES[:50])[:, [1, 7]])
+    np.testing.assert_array_equal(
+        detector.forecasts(values)[:, 0][:, [1, 7]], detector.forecasts(VALUES[:50])[:, 0][:, [1, 7]]
+    )
 
 
 @pytest.mark.parametrize(

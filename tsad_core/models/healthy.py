@@ -19,7 +19,6 @@ class Healthy:
     values: np.ndarray  # (rows, sensors); NaN only for a detector that takes gaps
     history: np.ndarray  # (rows,) how many rows before each belong to the same unbroken stretch
     candidates: np.ndarray | None = None  # (sensors, sensors); [i, j] is true if i may depend on j; None allows all
-    drifting: np.ndarray | None = None  # (sensors,) true for those whose level is free to wander
 
     @cached_property
     def fold(self) -> np.ndarray:

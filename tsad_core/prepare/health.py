@@ -8,6 +8,7 @@ import pandas as pd
 
 from tsad_core.errors import TsadError
 from tsad_core.prepare.names import require
+from tsad_core.prepare.wandering import slow_share
 from tsad_core.runs import cover, run_bounds
 
 ACTIONS = {
@@ -35,6 +36,7 @@ FLAGS = {
 SENTINELS = np.array([-99999, -32768, -9999, -999.9, -999.25, -999, -200, -99.9, -99, 9999, 32767, 65535, 99999])
 _LEAST_FROZEN_ROWS = 30
 _SAMPLE_ROWS = 5000
+_WANDERING_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -134,12 +136,8 @@ def _counts_up(seen: np.ndarray) -> bool:
 
 
 def _wanders(seen: np.ndarray) -> bool:
-    """Most of its variance lies between eighths of the period, and is not just a step or a burst."""
-    if len(seen) < 64:
-        return False
-    means = np.array([block.mean() for block in np.array_split(seen, 8)])
-    moves = np.abs(np.diff(means))
-    return bool(means.var() > 0.5 * seen.var() and np.median(moves) > 0.1 * moves.max())
+    """Much of its variance lies between quarters of the period, which a cycle that repeats a few times cannot do."""
+    return bool(slow_share(seen, 4) > _WANDERING_SHARE)
 
 
 def _frozen(readings: np.ndarray) -> np.ndarray:

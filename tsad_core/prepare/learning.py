@@ -13,6 +13,8 @@ from tsad_core.prepare.names import require
 from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.preparation import Preparation, elapsed_steps, stretch_history
 from tsad_core.prepare.scaling import Scaling, measure
+from tsad_core.prepare.wandering import Wandering
+from tsad_core.runs import run_lengths
 
 LEAST_ROWS = 50
 MOST_SENSORS = 5000
@@ -49,10 +51,12 @@ def learn_preparation(data: Dataset, plan: Plan, *, fill: bool) -> tuple[Prepara
     scaling, sensors = Scaling.fit(measures, list(used.values())), list(used)
     scaling = replace(scaling, sentinels=np.union1d(scaling.sentinels, blanked))
     values = np.ascontiguousarray(values)
-    preparation = Preparation(sensors, step, plan, scaling, gaps.fit_precision(values), data.units, data.descriptions)
+    wandering = Wandering.fit(values, np.flatnonzero([sensor.action == "drifting" for sensor in used.values()]))
+    values[:, wandering.sensors] -= wandering.level(values, run_lengths(~np.isnan(elapsed)))
+    precision = gaps.fit_precision(values)
+    preparation = Preparation(sensors, step, plan, scaling, wandering, precision, data.units, data.descriptions)
     values, history = _usable_rows(values, elapsed, preparation, fill)
-    drifting = np.array([sensor.action == "drifting" for sensor in used.values()])
-    return preparation, Healthy(values, history, plan.candidates(data.sensors, sensors), drifting)
+    return preparation, Healthy(values, history, plan.candidates(data.sensors, sensors))
 
 
 def check_windows(healthy: Healthy, warmup: int, step: int | None) -> None:

@@ -11,6 +11,7 @@ from tsad_core.errors import TsadError
 from tsad_core.prepare import gaps, names, timeline
 from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.scaling import Scaling
+from tsad_core.prepare.wandering import Wandering, shifted
 from tsad_core.runs import run_lengths
 
 _BLOCK_CELLS = 2_000_000
@@ -18,7 +19,7 @@ _BLOCK_CELLS = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A recording as a detector will see it."""
+    """A recording, ready for a detector."""
 
     values: np.ndarray  # (rows, sensors) standardised float32
     missing: np.ndarray  # (rows, sensors) no usable reading
@@ -28,6 +29,12 @@ class Rows:
     elapsed: np.ndarray  # steps since the row before; NaN after a gap
     off: np.ndarray
     no_data: np.ndarray
+    wandering: np.ndarray  # positions of the sensors whose level is free to wander
+    level: np.ndarray  # (rows, wandering sensors) where they have wandered to
+
+    def steadied(self, start: int, stop: int) -> np.ndarray:
+        """What a detector sees: the values, less their wandering."""
+        return shifted(self.values[start:stop], self.wandering, -self.level[start:stop])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +43,8 @@ class Preparation:
     step: int | None  # nanoseconds
     plan: Plan
     scaling: Scaling
-    precision: np.ndarray  # of the standardised healthy rows
+    wandering: Wandering
+    precision: np.ndarray  # of the healthy rows as a detector sees them
     units: dict[str, str]
     descriptions: dict[str, str]
 
@@ -46,7 +54,7 @@ class Preparation:
         rule = self.plan.off_rule
         # Uneven times put up to twice the rows in the wait.
         wait = 2 * rule.hold_rows(self.step) + gaps.HELD_ROWS if rule else 0
-        return max(self.scaling.lookback, wait) + gaps.HELD_ROWS + 1
+        return max(self.scaling.lookback, wait) + self.wandering.lookback + gaps.HELD_ROWS + 1
 
     def match(self, data: Dataset, rename: Mapping[str, str]) -> Dataset:
         """The data at the model's step, under the model's names. `rename` maps the data's names to those."""
@@ -91,15 +99,20 @@ class Preparation:
         missing = np.isnan(values)
         no_data = (missing | (self.scaling.low == self.scaling.high)).all(axis=1)
         history = stretch_history(~off & (run_lengths(no_data) < timeline.LONGEST_SKIP - 1), elapsed)
-        lost = gaps.fill(values, history, self.precision) if fill else missing
-        return Rows(values, missing, lost, frozen, history, elapsed, off, no_data)
+        wandering, level, lost = self.wandering.sensors, self.wandering.level(values, history), missing
+        if fill and missing.any():
+            steadied = shifted(values, wandering, -level)
+            lost = gaps.fill(steadied, history, self.precision)
+            np.copyto(values, shifted(steadied, wandering, level), where=missing)
+        return Rows(values, missing, lost, frozen, history, elapsed, off, no_data, wandering, level)
 
     def state(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(**state | {"plan": Plan(**state["plan"]), "scaling": Scaling(**state["scaling"])})
+        parts: dict[str, type] = {"plan": Plan, "scaling": Scaling, "wandering": Wandering}
+        return cls(**state | {name: kind(**state[name]) for name, kind in parts.items()})
 
     def _without_placeholders(self, data: Dataset) -> Dataset:
         frame, ranges = data.frame.copy(deep=False), zip(self.scaling.low, self.scaling.high, strict=True)

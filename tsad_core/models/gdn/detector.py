@@ -81,12 +81,12 @@ class GDN(Detector):
         if isinstance(network, SharedNetwork):
             network.sources, network.allowed = network.neighbours(), None
 
-    def forecast(self, values: np.ndarray) -> np.ndarray:
-        """(rows - warmup, sensors): each row as forecast from the window before it."""
-        return self._over(self.network, values)
+    def forecasts(self, values: np.ndarray) -> np.ndarray:
+        """(rows - warmup, kinds, sensors): each row from the window before it; first with neighbours, last without."""
+        return self._over(self.network.forecasts, values)
 
     def score(self, values: np.ndarray) -> Scores:
-        settings, observed, forecasts = self.settings, values[self.warmup :], self._over(self.network.forecasts, values)
+        settings, observed, forecasts = self.settings, values[self.warmup :], self.forecasts(values)
         errors = observed[:, None] - forecasts
         if isinstance(self.deviation, LargestDeviation):
             return Scores(*self.deviation.score(errors, settings.smoothing, settings.smooth_first), forecasts[:, 0])
@@ -146,13 +146,13 @@ class GDN(Detector):
             return LargestDeviation.of(self._errors(healthy, held_out), _bounds(healthy.values, rows)[1])
         # Rare spikes set a mean square, and a fifth of the rows would miss many of them.
         every_row = np.flatnonzero(healthy.history >= self.warmup)
-        return SquaredDeviation.of(self._errors(healthy, every_row), self.settings.drift, healthy.drifting)
+        return SquaredDeviation.of(self._errors(healthy, every_row), self.settings.drift)
 
     def _errors(self, healthy: Healthy, rows: np.ndarray) -> list[np.ndarray]:
         """Errors on unbroken pieces of the rows; in a long recording, on blocks from across it."""
         sample = rows[np.arange(len(rows)) // _BLOCK_ROWS % math.ceil(len(rows) / _MOST_ERROR_ROWS) == 0]
         pieces = (piece for piece, _ in healthy.pieces(sample, self.warmup))
-        return [piece[self.warmup :, None] - self._over(self.network.forecasts, piece) for piece in pieces]
+        return [piece[self.warmup :, None] - self.forecasts(piece) for piece in pieces]
 
     def _mean_attention(self, healthy: Healthy, rows: np.ndarray) -> np.ndarray:
         chunks = self._chunks(spread_evenly(rows, _MOST_ATTENTION_ROWS))

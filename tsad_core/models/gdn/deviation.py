@@ -46,18 +46,16 @@ class SquaredDeviation:
 
     error_variance: np.ndarray  # (forecasts, sensors)
     drift_variance: np.ndarray
-    level_weight: np.ndarray  # (sensors,); 0 where the level is free to wander
 
     @classmethod
-    def of(cls, errors: list[np.ndarray], drift: int, drifting: np.ndarray | None) -> Self:
+    def of(cls, errors: list[np.ndarray], drift: int) -> Self:
         drifts = [_drifts(piece, drift) for piece in errors]
         variances = [(np.concatenate(kind) ** 2).mean(axis=0) + _LEAST_ERROR**2 for kind in (errors, drifts)]
-        level_weight = np.full(errors[0].shape[-1], _LEVEL_WEIGHT, np.float32)
-        return cls(variances[0], variances[1], level_weight if drifting is None else level_weight * ~drifting)
+        return cls(*variances)
 
     def parts(self, errors: np.ndarray, values: np.ndarray, smoothing: int, drift: int) -> np.ndarray:
         """Shaped like `errors`, and about 1 on healthy rows."""
-        squares = errors**2 / self.error_variance + (self.level_weight * values**2)[:, None]
+        squares = errors**2 / self.error_variance + (_LEVEL_WEIGHT * values**2)[:, None]
         parts = trailing_mean(squares, smoothing)
         parts += _drifts(errors, drift) ** 2 * (_DRIFT_WEIGHT / self.drift_variance)
         parts /= 1 + _LEVEL_WEIGHT + _DRIFT_WEIGHT

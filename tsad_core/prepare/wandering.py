@@ -1,0 +1,80 @@
+"""Take out the slow wandering that the healthy data already shows, so that a new season is no fault.
+
+Only the directions that wander are taken out. Two temperatures that follow the seasons together must still agree.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tsad_core.models.windows import spread_evenly
+from tsad_core.prepare import gaps
+
+_MEMORY_ROWS = (21, 600)
+_MEMORY_SHARE = 0.05  # of the healthy rows
+_MOST_ROWS = 20_000
+_STEADY_SHARE = 0.15  # a direction is steady if less of its variance than this is slow
+
+
+def slow_share(values: np.ndarray, blocks: int) -> np.ndarray:
+    """The share of variance that lies between so many blocks of the period. Medians, so that a fault doesn't count."""
+    levels = [np.median(block, axis=0) for block in np.array_split(values, min(blocks, len(values)))]
+    return np.var(levels, axis=0) / np.maximum(np.var(values, axis=0, dtype=float), 1e-300)
+
+
+def shifted(values: np.ndarray, sensors: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """The values with `shift` added to some sensors; the same array if there are none."""
+    if len(sensors):
+        values = values.copy()
+        values[:, sensors] += shift
+    return values
+
+
+@dataclass(frozen=True, eq=False)
+class Wandering:
+    sensors: np.ndarray  # positions of those whose level is free to wander
+    memory: int  # rows that the level is judged over
+    projection: np.ndarray  # onto the directions, among those sensors, that wander
+    precision: np.ndarray  # of those sensors, to stand in for one that is missing
+
+    @classmethod
+    def fit(cls, values: np.ndarray, sensors: np.ndarray) -> Self:
+        memory = int(np.clip(_MEMORY_SHARE * len(values), *_MEMORY_ROWS))
+        sample = values[spread_evenly(np.arange(len(values)), _MOST_ROWS)][:, sensors]
+        precision = gaps.fit_precision(sample)
+        gaps.imply(sample, np.isnan(sample), precision)
+        levels = np.array([block.mean(axis=0, dtype=float) for block in np.array_split(sample, len(sample) // 10 + 1)])
+        directions = np.linalg.eigh(levels.T @ levels)[1]
+        wanders = slow_share(sample @ directions, 16) > _STEADY_SHARE
+        wanders[-1:] = True  # the largest, even if the user asked for it on a steady sensor
+        return cls(sensors, memory, (directions[:, wanders] @ directions[:, wanders].T).astype(np.float32), precision)
+
+    @property
+    def lookback(self) -> int:
+        return self.memory if len(self.sensors) else 0
+
+    def level(self, values: np.ndarray, history: np.ndarray) -> np.ndarray:
+        """(rows, wandering sensors): where each has lately wandered to, from its own stretch's past only."""
+        level = np.empty((len(values), len(self.sensors)), np.float32)
+        if not len(self.sensors):
+            return level
+        stop = np.arange(1, len(values) + 1)
+        length = np.clip(np.minimum(history + 1, stop), 1, self.memory)
+        edges = [stop - length * third // 3 for third in range(4)]
+        width = max(1, 200_000 // len(values))
+        for first in range(0, len(self.sensors), width):
+            level[:, first : first + width] = _middle_mean(values[:, self.sensors[first : first + width]], edges)
+        gaps.imply(level, np.isnan(level), self.precision)
+        return level @ self.projection
+
+
+def _middle_mean(values: np.ndarray, edges: list[np.ndarray]) -> np.ndarray:
+    """The median of the means of a window's three parts: one wild reading moves only one of them."""
+    seen = ~np.isnan(values)
+    totals, counts = np.zeros((2, len(values) + 1, values.shape[1]))
+    np.cumsum(np.where(seen, values, 0), axis=0, dtype=float, out=totals[1:])
+    np.cumsum(seen, axis=0, dtype=float, out=counts[1:])
+    with np.errstate(invalid="ignore"):
+        new, middle, old = np.diff(totals.take(edges, axis=0), axis=0) / np.diff(counts.take(edges, axis=0), axis=0)
+    return np.fmax(np.fmin(new, middle), np.fmin(np.fmax(new, middle), old))
