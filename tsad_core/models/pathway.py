@@ -15,7 +15,8 @@ from tsad_core.models.contract import State
 _MOST_EXACT = 1024  # differences wider than this are whitened along their main directions only
 _MAIN_DIRECTIONS = 256
 _ROUNDING = 1e-8  # float32 cannot tell a variance below this share of the largest from zero
-_RIDGES = np.logspace(-4, 1, 21)  # in units of a standardised sensor's variance
+# In units of a sensor's healthy variance. With less, a harmless drift in a near-exact relation swamps the score.
+_RIDGES = np.logspace(-2.5, 1, 15)
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ class RaPPSettings(DetectorSettings):
         choices=("plain", "sap", "nap"),
     )
     window: int = setting(3, "Rows that the autoencoder sees at once.", low=1, high=100)
-    smoothing: int = setting(3, "Rows that the score is averaged over.", low=1, high=200)
+    smoothing: int = setting(5, "Rows that the score is averaged over.", low=1, high=200)
     layers: int = setting(3, "Layers of the encoder, and of the decoder.", low=1, high=10)
     width: int = setting(64, "The most units in a layer.", low=8, high=512)
     bottleneck: int = setting(0, "Size of the code. 0 takes what explains 90% of the variance.", low=0, high=512)
