@@ -6,14 +6,14 @@ Both have 40 trees of 256 points and the same decay, and both have seen the same
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 import krcf
-import numba
 import numpy as np
 import pandas as pd
 
 from tsad_core.models.healthy import Healthy
-from tsad_core.models.rrcf import RRCF, RRCFSettings
+from tsad_core.models.rrcf import RRCF, RRCFSettings, forest
 from tsad_core.progress import Reporter
 
 TREES, SAMPLE_SIZE, SEEN, TIMED = 40, 256, 5000, 3000
@@ -30,10 +30,9 @@ def compare(dimensions: int) -> list[dict]:
     seen, new = points[:SEEN], points[SEEN:]
     ours = RRCF(RRCFSettings(trees=TREES, sample_size=SAMPLE_SIZE, shingle=1))
     ours.fit(Healthy(seen[:400], np.arange(400)), 0, Reporter())
-    options = {"dimensions": dimensions, "shingle_size": 1, "num_trees": TREES, "sample_size": SAMPLE_SIZE}
-    peer = krcf.RandomCutForest(
-        options | {"lambda": 1 / (10 * SAMPLE_SIZE), "parallel_execution_enabled": False, "random_seed": 0}
-    )
+    options: Any = {"dimensions": dimensions, "shingle_size": 1, "num_trees": TREES, "sample_size": SAMPLE_SIZE}
+    options |= {"lambda": 1 / (10 * SAMPLE_SIZE), "parallel_execution_enabled": False, "random_seed": 0}
+    peer: Any = krcf.RandomCutForest(options)
     ours.learn(seen[400:])
     for point in seen.tolist():
         peer.update(point)
@@ -49,7 +48,7 @@ def compare(dimensions: int) -> list[dict]:
 
 
 if __name__ == "__main__":
-    numba.config.NUMBA_NUM_THREADS = 1
+    forest.THREADS = 1
     table = pd.DataFrame([row for dimensions in (4, 32, 152) for row in compare(dimensions)])
     print("Points a second")
     print(table.assign(ratio=(table["ours"] / table["krcf"]).round(1)).to_string(index=False))

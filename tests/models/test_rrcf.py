@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
-import numba
 import numpy as np
 import pytest
 
@@ -49,7 +48,7 @@ def test_frozen_scoring_changes_nothing_and_ignores_chunks_and_threads(monkeypat
     detector, values = fitted(), noise(300, seed=1)
     before, whole = detector.state(), detector.score(values)
     np.testing.assert_array_equal(detector.score(values[200:204]).contributions, whole.contributions[200:201])
-    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
+    monkeypatch.setattr("tsad_core.models.rrcf.forest.THREADS", 3)
     monkeypatch.setattr("tsad_core.models.rrcf.forest._BLOCK_VALUES", 300)
     with ThreadPoolExecutor(4) as pool:
         for scores in pool.map(detector.score, [values] * 8):

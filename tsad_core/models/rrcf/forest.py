@@ -3,6 +3,7 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import reduce
 from threading import Lock
 from typing import Self
 
@@ -10,10 +11,12 @@ import numba
 import numpy as np
 
 from tsad_core.errors import TsadError
+from tsad_core.models.contract import State
 from tsad_core.models.rrcf.tree import EMPTY, NODE, forget, insert, kernel, score, uniform
 
 LARGEST = 1e30  # summed ranges must stay finite in float32
 FROZEN, RESERVOIR, WINDOW = range(3)
+THREADS = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 _GROUPS = 8  # of trees; fixed, so that sums round alike however many threads there are
 _BLOCK_VALUES = 200_000
@@ -62,7 +65,7 @@ class Forest:
                 shares[start : start + step] = self._run_block(block, shingle, measure, sampling, decay)
         return shares
 
-    def snapshot(self) -> dict:
+    def snapshot(self) -> State:
         """Copies of all that cannot be worked out again."""
         with _busy:
             links = {name: self.nodes[name].copy() for name in ("left", "right", "dimension", "cut")}
@@ -81,8 +84,9 @@ class Forest:
             _run_trees(*arrays, values.ravel(), measure, sampling, decay, self.clock, *scratch, shares)
             return shares
 
-        with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
-            total = sum((pool.map if rows >= _WORTH_THREADS else map)(run_group, range(_GROUPS)))
+        with ThreadPoolExecutor(THREADS) as pool:
+            groups = (pool.map if rows >= _WORTH_THREADS else map)(run_group, range(_GROUPS))
+            total = reduce(np.add, groups)
         if sampling != FROZEN:
             self.clock += rows
         return total / np.float32(trees)
@@ -94,6 +98,7 @@ def _checked(values: np.ndarray) -> np.ndarray:
     return np.require(values, np.float32, ["C", "W"])
 
 
+# numba's cache watches this file only: after editing tree.py, delete this folder's __pycache__.
 @kernel
 def _run_trees(
     nodes: np.ndarray,

@@ -9,9 +9,9 @@ from tsad_core.models.rrcf.tree import refit
 
 def restore_forest(state: State) -> Forest:
     """Raises ValueError unless the snapshot describes whole, consistent trees."""
-    points = state.get("points")
-    _require(isinstance(points, np.ndarray) and points.ndim == 3 and points.size > 0, "points")
-    trees, size, dimensions = np.shape(points)
+    points = np.asarray(state.get("points"))
+    _require(points.ndim == 3 and points.size > 0, "points")
+    trees, size, dimensions = points.shape
     forest = Forest.empty(trees, size, dimensions)
     places = {
         "points": (forest.corners[:, :size], -LARGEST, LARGEST),

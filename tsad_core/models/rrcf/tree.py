@@ -6,6 +6,7 @@ corners. A leaf's one row is its point. No function here checks its indices.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -14,15 +15,16 @@ NODE = np.dtype(
     [(name, np.int32) for name in ("left", "right", "parent", "count", "dimension")]
     + [("span", np.float32), ("cut", np.float64)]  # span: the summed ranges of the node's box
 )
+Index = int | np.int64  # always 64 bits wide, or numba would compile a function once for each width
 EMPTY = -1
 MEASURES = ("codisp", "disp", "aws")
 CODISP, DISP, AWS = range(3)
 
 # Kernels allocate nothing, so they need no reference counts, which threads would fight over.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_VECTORISED = {"reassoc", "nnan", "nsz"}
-kernel = njit(cache=True, fastmath=_VECTORISED, **_OPTIONS)
-_inner = njit(fastmath=_VECTORISED, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+_LEAN: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "fastmath": {"reassoc", "nnan", "nsz"}}
+_INLINED: dict[str, Any] = _LEAN | {"no_cpython_wrapper": True, "forceinline": True}
+kernel = njit(cache=True, nogil=True, error_model="numpy", **_LEAN)
+_inner = njit(error_model="numpy", **_INLINED)
 
 
 @_inner
@@ -36,7 +38,7 @@ def uniform(random: np.ndarray) -> float:
 
 
 @kernel
-def insert(nodes: np.ndarray, corners: np.ndarray, point: np.ndarray, random: np.ndarray) -> int:
+def insert(nodes: np.ndarray, corners: np.ndarray, point: np.ndarray, random: np.ndarray) -> Index:
     """Add a point to a tree that has room for it, and return its leaf."""
     size, above = len(nodes) // 2, len(nodes) - 1
     node = np.int64(nodes[above].left)
@@ -55,7 +57,7 @@ def insert(nodes: np.ndarray, corners: np.ndarray, point: np.ndarray, random: np
 
 
 @kernel
-def forget(nodes: np.ndarray, corners: np.ndarray, leaf: int) -> None:
+def forget(nodes: np.ndarray, corners: np.ndarray, leaf: Index) -> None:
     """Remove one copy of a leaf's point."""
     branch = np.int64(nodes[leaf].parent)
     nodes[leaf].count -= 1
@@ -79,27 +81,24 @@ def score(
     `worth` is scratch space: the score on being cut off at each depth. The tree does not change.
     """
     size, top = len(nodes) // 2, len(nodes) - 1
-    node, depth, most, sibling = np.int64(nodes[top].left), 0, 0.0, 0
-    factor = math.log2(nodes[node].count + 1.0) if measure == AWS else 1.0
+    node, depth, sibling, most = np.int64(nodes[top].left), 0, 0, 0.0  # most: the CoDisp of the path so far
+    total = nodes[node].count
+    factor = math.log2(total + 1.0) if measure == AWS else 1.0
     while True:
         count = nodes[node].count
-        worth[depth] = factor / (depth + 1) if measure == AWS else count if count > most or measure == DISP else most
+        worth[depth] = _pick(measure, _larger(count, most), count, factor / (depth + 1))
         if node < size:
             break
-        node = _follow_cut(nodes, node, point)
+        node, depth = _follow_cut(nodes, node, point), depth + 1
         sibling = count - nodes[node].count
-        ratio = sibling / (nodes[node].count + 1)
-        most = ratio if ratio > most else most
-        depth += 1
+        most = _larger(most, sibling / (nodes[node].count + 1))
 
     for k in range(len(parts)):
         parts[k] = 0
     outside = _outside(corners, node, size, point)
     if outside == 0:
-        damped = (1 - count / (2 * nodes[nodes[top].left].count)) / (depth + math.log2(count + 1.0))
-        _share_between_cuts(
-            nodes, node, factor * damped if measure == AWS else most if measure == CODISP else sibling, parts
-        )
+        damped = factor * (1 - count / (2 * total)) / (depth + math.log2(count + 1.0))
+        _share_between_cuts(nodes, node, _pick(measure, most, sibling, damped), parts)
     while outside > 0:  # a point inside a box is inside all the boxes above it
         whole = outside + nodes[node].span
         kept, value, high = nodes[node].span / whole, worth[depth], _high(node, size)
@@ -112,7 +111,7 @@ def score(
 
 
 @kernel
-def refit(nodes: np.ndarray, corners: np.ndarray, branch: int) -> bool:
+def refit(nodes: np.ndarray, corners: np.ndarray, branch: Index) -> bool:
     """Work out a branch's count and box from its children. True if the box moved."""
     size, left, right = len(nodes) // 2, np.int64(nodes[branch].left), np.int64(nodes[branch].right)
     left_high, right_high, span, moved = _high(left, size), _high(right, size), 0.0, False
@@ -127,25 +126,34 @@ def refit(nodes: np.ndarray, corners: np.ndarray, branch: int) -> bool:
 
 
 @_inner
-def _follow_cut(nodes: np.ndarray, branch: int, point: np.ndarray) -> int:
+def _pick(measure: int, codisp: float, disp: float, aws: float) -> float:
+    return codisp if measure == CODISP else disp if measure == DISP else aws
+
+
+@_inner
+def _larger(one: float, other: float) -> float:
+    return one if one > other else other
+
+
+@_inner
+def _follow_cut(nodes: np.ndarray, branch: Index, point: np.ndarray) -> Index:
     """The child on the point's side. By arithmetic, as the processor cannot guess a branch on a random cut."""
     node = nodes[np.uint64(branch)]
     return node.left + (node.right - node.left) * (point[np.uint32(node.dimension)] > node.cut)
 
 
 @_inner
-def _high(node: int, size: int) -> int:
+def _high(node: Index, size: int) -> Index:
     return node if node < size else node + size
 
 
 @_inner
 def _gap(low: np.float32, high: np.float32, value: np.float32) -> np.float32:
-    gap = low - value if low - value > value - high else value - high
-    return gap if gap > 0 else np.float32(0)
+    return _larger(_larger(low - value, value - high), np.float32(0))
 
 
 @_inner
-def _outside(corners: np.ndarray, node: int, size: int, point: np.ndarray) -> np.float32:
+def _outside(corners: np.ndarray, node: Index, size: int, point: np.ndarray) -> np.float32:
     """The L1 distance from the point to the node's box. A fresh cut separates them if it falls in that much range."""
     total, high = np.float32(0), _high(node, size)
     for k in range(len(point)):
@@ -154,7 +162,7 @@ def _outside(corners: np.ndarray, node: int, size: int, point: np.ndarray) -> np
 
 
 @_inner
-def _share_between_cuts(nodes: np.ndarray, leaf: int, value: float, parts: np.ndarray) -> None:
+def _share_between_cuts(nodes: np.ndarray, leaf: Index, value: float, parts: np.ndarray) -> None:
     """No fresh cut separates a copy of a sampled point: blame the cuts above it by how many points each sets aside."""
     node, top = leaf, len(nodes) - 1
     others = nodes[nodes[top].left].count - nodes[leaf].count
@@ -168,7 +176,7 @@ def _share_between_cuts(nodes: np.ndarray, leaf: int, value: float, parts: np.nd
 
 
 @kernel
-def _split_off(nodes: np.ndarray, corners: np.ndarray, node: int, point: np.ndarray, random: np.ndarray) -> int:
+def _split_off(nodes: np.ndarray, corners: np.ndarray, node: Index, point: np.ndarray, random: np.ndarray) -> Index:
     """Put a branch in the node's place, with a cut drawn evenly from the gaps between its box and the point."""
     size = len(nodes) // 2
     high = _high(node, size)
@@ -197,7 +205,7 @@ def _split_off(nodes: np.ndarray, corners: np.ndarray, node: int, point: np.ndar
 
 
 @_inner
-def _new_leaf(nodes: np.ndarray, corners: np.ndarray, point: np.ndarray, parent: int) -> int:
+def _new_leaf(nodes: np.ndarray, corners: np.ndarray, point: np.ndarray, parent: Index) -> Index:
     leaf = _first_free(nodes, np.int64(0))
     nodes[leaf].count, nodes[leaf].parent = 1, parent
     for k in range(len(point)):
@@ -206,14 +214,14 @@ def _new_leaf(nodes: np.ndarray, corners: np.ndarray, point: np.ndarray, parent:
 
 
 @_inner
-def _first_free(nodes: np.ndarray, node: int) -> int:
+def _first_free(nodes: np.ndarray, node: Index) -> Index:
     while nodes[node].count:
         node += 1
     return node
 
 
 @_inner
-def _take_place(nodes: np.ndarray, new: int, old: int) -> None:
+def _take_place(nodes: np.ndarray, new: Index, old: Index) -> None:
     parent = nodes[new].parent = nodes[old].parent
     if nodes[parent].left == old:
         nodes[parent].left = new
@@ -222,7 +230,7 @@ def _take_place(nodes: np.ndarray, new: int, old: int) -> None:
 
 
 @kernel
-def _count_upwards(nodes: np.ndarray, corners: np.ndarray, node: int, change: int) -> None:
+def _count_upwards(nodes: np.ndarray, corners: np.ndarray, node: Index, change: Index) -> None:
     """Add `change` to the counts above a node, and refit their boxes for as far up as they move."""
     moved = True
     while nodes[node].parent != len(nodes) - 1:

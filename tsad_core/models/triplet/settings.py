@@ -1,6 +1,6 @@
 """The settings of the encoder for whole series, and of the smaller one that the detector runs on windows."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from tsad_core.models.settings import DetectorSettings, Settings, setting
@@ -18,9 +18,9 @@ class EncoderSettings(Settings):
     reduced: int = setting(160, "Channels of the last block, which are pooled over time.", low=1, high=1024)
     width: int = setting(320, "Numbers in a code.", low=1, high=1024)
     pooling: str = setting("max", "How the last block's output is summed up over time.", choices=("max", "mean"))
-    epochs: int = setting(20, "Rounds of ten training steps.", low=1, high=10_000)
+    epochs: int = setting(10, "Rounds of ten training steps.", low=1, high=10_000)
     batch: int = setting(10, "Anchors in a training step.", low=1, high=512)
-    negatives: int = setting(5, "Unrelated subseries that each anchor is pushed away from.", low=1, high=100)
+    negatives: int = setting(10, "Unrelated subseries that each anchor is pushed away from.", low=1, high=100)
     negative_weight: float = setting(
         1.0, "Weight of all the negatives together, where the positive has 1.", low=0.01, high=100
     )
@@ -29,7 +29,8 @@ class EncoderSettings(Settings):
 
 
 def _with_default(name: str, default: int) -> Any:
-    return setting(**asdict(EncoderSettings.declared()[name]) | {"default": default})
+    usual = EncoderSettings.declared()[name]
+    return setting(default, usual.help, low=usual.low, high=usual.high)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,5 +40,6 @@ class TripletSettings(EncoderSettings, DetectorSettings):
     width: int = _with_default("width", 64)
     epochs: int = _with_default("epochs", 30)
     batch: int = _with_default("batch", 32)
+    negatives: int = _with_default("negatives", 5)
     window: int = setting(8, "Rows that are encoded together.", low=2, high=512)
     neighbours: int = setting(5, "Nearest healthy windows that a window is compared with.", low=1, high=100)
