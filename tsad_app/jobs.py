@@ -6,7 +6,7 @@ import streamlit as st
 
 from tsad_app import charts, selection
 from tsad_app.places import workspace
-from tsad_app.text import literal, tell
+from tsad_app.text import literal, notice, tell
 from tsad_core.figures.losses import loss_figure
 from tsad_core.prepare.timeline import describe_rows
 from tsad_core.workspace import Job
@@ -34,16 +34,30 @@ def followed() -> Job | None:
 
 def take_up_finished() -> Job | None:
     """The followed job, once, if it has ended."""
-    if (job := followed()) is None or job.live:
+    if not selection.get("job") or ((job := followed()) and job.live):
         return None
     selection.put(job=None)
+    if job is None:
+        return None
+    st.session_state["tsad-ended"] = job.id
     if job.state == "cancelled":
         tell(f"{job.title} was cancelled. Nothing was saved.")
     elif job.state == "failed":
         tell(f"{job.title} failed. {job.error}", "error")
     elif "model" in job.outcome:
         selection.select_model(job.outcome["model"])
+        st.toast(f"{literal(job.title)} is ready, and selected.", icon=":material/check:")
     return job
+
+
+def watch_all() -> None:
+    """Every live job, whoever started it; or how the last one failed, if this tab hasn't been told."""
+    every = workspace().jobs.all()
+    for job in every:
+        if job.live:
+            watch(job.id)
+    if every and every[-1].state == "failed" and every[-1].id != st.session_state.get("tsad-ended"):
+        notice(f"The last job, {every[-1].title}, failed. {every[-1].error}", "warning")
 
 
 @st.fragment(run_every=_POLL_SECONDS)

@@ -1,8 +1,11 @@
 """Pieces that give every page the same shape."""
 
+from functools import partial
+
 import streamlit as st
 
 from tsad_app import selection
+from tsad_app.widgets import bound
 from tsad_core import Result
 from tsad_core.figures import theme
 
@@ -32,15 +35,13 @@ def event_picker(result: Result) -> None:
                 + "".join(f" · {sensor}" for sensor in event.sensors[:1])
                 for event in nearby.itertuples()
             }
-            st.session_state["tsad-event"] = number
             st.selectbox(
                 "Event",
                 names,
                 format_func=names.__getitem__,
-                key="tsad-event",
-                on_change=lambda: selection.select_event(result, st.session_state["tsad-event"]),
                 label_visibility="collapsed",
                 width=380,
+                **bound("tsad-event", number, partial(selection.select_event, result)),
             )
             _step_button(result, "Next", number + 1, "chevron_right")
 

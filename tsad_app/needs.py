@@ -1,6 +1,6 @@
 """What a page needs before it can show anything. Each function gives it, or shows the next step and ends the page."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -26,12 +26,16 @@ def empty_state(title: str, text: str) -> Iterator[None]:
             yield
 
 
+def offer_data() -> None:
+    with empty_state("No data yet", "Add a file of sensor readings, or see how it all works on a simulated plant."):
+        sample_button()
+        button_to("data", "Add your own data")
+
+
 def require_data() -> Dataset:
     """The selected data."""
     if (entry := selection.dataset()) is None:
-        with empty_state("No data yet", "Add a file of sensor readings, or see how it all works on a simulated plant."):
-            sample_button()
-            button_to("data", "Add your own data")
+        offer_data()
         st.stop()
     try:
         with st.spinner("Reading the data"):
@@ -43,29 +47,35 @@ def require_data() -> Dataset:
 
 
 def require_monitor() -> Monitor:
-    """The selected model, with its saved tuning. While this tab waits for a new one, the page shows its training."""
-    if (job := jobs.followed()) and job.live:
-        jobs.watch(job.id)
-        st.stop()
+    """The selected model, with its saved tuning. While this tab waits for its first, the page shows the training."""
     if (entry := selection.model()) is None:
         require_data()
+        if job := jobs.followed():
+            jobs.watch(job.id)
+            st.stop()
         with empty_state("No model yet", "A model learns what healthy looks like, and then scores your data."):
             button_to("train", "Train a model", primary=True)
         st.stop()
-    with st.spinner("Opening the model"):
-        return workspace().models.load(entry.id)
+    try:
+        with st.spinner("Opening the model"):
+            return workspace().models.load(entry.id)
+    except TsadError as error:
+        notice(f"{entry.name} won't open. {error}", "error")
+        button_to("train", "Train or upload a model", primary=True)
+        st.stop()
 
 
-def require_result() -> Result:
-    """The selected model's result on the selected data. `result_key()` names it in caches."""
-    require_data()
-    require_monitor()
+def require_result(remedy: Callable[[Monitor, Dataset], None] | None = None) -> Result:
+    """The selected model's result on the selected data. `remedy` draws a further way out, should they not fit."""
+    data, monitor = require_data(), require_monitor()
     try:
         return scored(str(selection.get("model")), str(selection.get("data")))
     except TsadError as error:
         notice(error, "error")
         with empty_state("This model can't score this data", "Choose another pair in the sidebar, or train a model."):
             button_to("train", "Train a model", primary=True)
+        if remedy:
+            remedy(monitor, data)
         st.stop()
 
 
@@ -100,6 +110,9 @@ def require_view(result: Result, view: type, what: str, model: str = "auto") -> 
 
 def offer_training(model: str, title: str, text: str = "") -> None:
     """An empty state whose button trains this kind of model as the selected one was trained, and selects it."""
+    if job := jobs.followed():
+        jobs.watch(job.id)
+        return
     current, datasets = selection.model(), workspace().datasets
     healthy = (current and datasets.find(current.dataset)) or datasets.healthy_for(str(selection.get("data")))
     ready = [entry for entry in workspace().models.all() if (entry.kind, entry.dataset) == (model, healthy.id)]

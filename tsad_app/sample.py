@@ -29,9 +29,8 @@ def open_sample() -> None:
     healthy, faults = add_sample(workspace())
     selection.select_dataset(faults.id)
     trained = [entry for entry in workspace().models.all() if (entry.dataset, entry.kind) == (healthy.id, "auto")]
-    if trained:
-        selection.select_model(trained[0].id)
-    else:
+    selection.select_model(trained[0].id if trained else None)
+    if not trained:
         jobs.start_training("auto")
     go_to("detect")
 

@@ -89,7 +89,7 @@ def settle() -> None:
     """Take the newest data and model in place of any that is not in the workspace."""
     if dataset() is None:
         select_dataset(next((entry.id for entry in workspace().datasets.all()), None))
-    if model() is None:
+    if model() is None and not get("job"):  # a tab that waits for a model takes no other
         select_model(next((entry.id for entry in workspace().models.all()), None))
 
 

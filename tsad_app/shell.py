@@ -12,6 +12,7 @@ import streamlit as st
 from tsad_app import jobs, navigation, selection
 from tsad_app.places import STATIC, workspace
 from tsad_app.text import notice, show_told, showing_errors
+from tsad_app.widgets import bound
 from tsad_core import TsadError
 from tsad_core.workspace import DatasetEntry, ModelEntry
 
@@ -21,6 +22,7 @@ def main() -> None:
     current = st.navigation(list(pages.values()), position="hidden")
     st.set_page_config(f"{current.title} · tsad", str(STATIC / "icon.svg"), "wide", initial_sidebar_state=250)
     st.html(STATIC / "style.css")
+    st.html(f"<script>{(STATIC / 'history.js').read_text('utf-8')}</script>", unsafe_allow_javascript=True)
     st.logo(str(STATIC / "logo.svg"), size="large")
     finished = jobs.take_up_finished()
     if finished and finished.outcome.get("scored") and current.title == "Train":
@@ -29,7 +31,7 @@ def main() -> None:
     selection.write_address()
     with st.sidebar:
         _sidebar(pages)
-    with st.container(key="told"):
+    with st.container(key="optional-told"):
         show_told()
     try:
         with showing_errors():
@@ -55,21 +57,21 @@ def _sidebar(pages: dict[str, st.Page]) -> None:
         for group, names in groupby(pages, lambda name: navigation.PAGES[name].group):
             st.html(f'<div class="tsad-group">{group}</div>')
             for name in names:
-                st.page_link(pages[name], icon=navigation.icon(name), width="stretch", query_params=selection.as_query())
+                st.page_link(
+                    pages[name], icon=navigation.icon(name), width="stretch", query_params=selection.as_query()
+                )
 
 
 def _picker(label: str, entries: Sequence[DatasetEntry | ModelEntry], select: Callable[[str], None], help: str) -> None:
-    names, key = {entry.id: entry.name for entry in entries}, f"tsad-{label}"
-    st.session_state[key] = selection.get(label.lower())
+    names = {entry.id: entry.name for entry in entries}
     st.selectbox(
         label,
         names,
         format_func=names.__getitem__,
-        key=key,
         help=help,
-        on_change=lambda: select(st.session_state[key]),
         placeholder="None yet",
         disabled=not names,
+        **bound(f"tsad-{label}", selection.get(label.lower()), select),
     )
 
 

@@ -1,5 +1,6 @@
 """A browser tab on the dashboard, and what a user does in it."""
 
+import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from playwright.sync_api import expect
@@ -98,7 +99,9 @@ class Dashboard:
         self.page.mouse.up()
 
     def _check_console(self, message):
-        if message.type == "error":
+        # On a deep link, Streamlit first looks for its server beneath the page's own path.
+        probing = re.search(r"\w/\w+/_stcore/(health|host-config)$", message.location.get("url", ""))
+        if message.type == "error" and not probing:
             self.problems.append(f"Console: {message.text} at {message.location.get('url')}")
 
     def _check_address(self, url):

@@ -27,7 +27,7 @@ class TimeChart {
     this.reset = button("Reset", () => this.send("view", null));
     const frame = add(this.root, "div", { className: "frame" });
     this.plot = add(frame, "div", { className: "plot" });
-    this.line = add(frame, "div", { className: "threshold", hidden: true });
+    this.line = add(frame, "div", { className: "threshold", title: "The threshold: drag it", hidden: true });
     this.tag = add(this.line, "span");
     this.line.onpointerdown = (event) => this.dragThreshold(event);
     this.plot.addEventListener("pointerdown", (event) => this.watchClick(event));
@@ -113,8 +113,8 @@ class TimeChart {
     if (this.line.hidden) return;
     const [x, y] = [this.axis("x"), this.axis("y")];
     const top = y._offset + Math.min(Math.max(y.d2p(this.level), 0), y._length);
-    Object.assign(this.line.style, { left: `${x._offset}px`, width: `${x._length}px`, top: `${top}px` });
-    this.tag.textContent = `↕ Threshold ${this.level.toLocaleString("en", { maximumSignificantDigits: 3 })}`;
+    Object.assign(this.line.style, { width: `${x._offset + this.plot._fullLayout._size.w}px`, top: `${top}px` });
+    this.tag.textContent = `↕ ${this.level.toLocaleString("en", { maximumSignificantDigits: 3 })}`;
   }
 
   dragThreshold(down) {

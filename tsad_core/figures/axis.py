@@ -13,6 +13,13 @@ from tsad_core.prepare.timeline import LONGEST_SKIP, run_starts
 
 Rows = tuple[int, int]  # start and exclusive stop, as row positions
 BINS = 1000  # about one a pixel
+_TICKS = {999: "%H:%M:%S.%L\n%-d %b %Y", 59_000: "%H:%M:%S\n%-d %b %Y", 86_399_000: "%H:%M\n%-d %b %Y"}
+_TICKS |= {27 * 86_400_000: "%-d %b\n%Y"}  # by the most milliseconds between ticks
+_DATES = {
+    "type": "date",
+    "hoverformat": "%-d %b %Y %H:%M:%S",
+    "tickformatstops": [{"dtickrange": [None, most], "value": form} for most, form in _TICKS.items()],
+}
 
 
 class TimeAxis:
@@ -62,7 +69,7 @@ class TimeAxis:
     def layout(self, rows: Rows) -> dict[str, Any]:
         """Plotly's x axis over these rows."""
         limits = self.written(self.edges(np.array([rows]))[0])
-        kind = {"type": "date", "hoverformat": "%-d %b %Y %H:%M:%S"} if self.timed else {"hoverformat": ",d"}
+        kind = _DATES if self.timed else {"hoverformat": ",d", "tickformat": ",~f"}
         return {"title": {"text": self.title}, "range": limits, "showgrid": False, **kind}
 
     def edges(self, spans: np.ndarray) -> np.ndarray:

@@ -53,7 +53,8 @@ CONFIG = {
 
 def template(dark: bool = False) -> dict[str, Any]:
     palette = DARK if dark else LIGHT
-    axis = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
+    title = {"standoff": 8, "font": {"size": 13}}
+    axis = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "title": title}
     layout = {
         "font": {"family": FONT, "size": 13, "color": palette.text},
         "colorway": CATEGORIES,
@@ -127,6 +128,14 @@ def percent(share: float) -> str:
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def time_unit(nanoseconds: float | None) -> tuple[str, int]:
+    """The largest unit that fits into this length of time, and its own length; rows where there is no time."""
+    if nanoseconds is None:
+        return "rows", 1
+    sizes = {"days": 86400 * 10**9, "h": 3600 * 10**9, "min": 60 * 10**9, "s": 10**9}
+    return next((unit for unit in sizes.items() if unit[1] <= nanoseconds), ("ms", 10**6))
 
 
 def moment(place: Any) -> str:

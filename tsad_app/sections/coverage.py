@@ -1,0 +1,123 @@
+"""What was and wasn't monitored: the states of time, instrument notices, muted and renamed sensors."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from tsad_app import selection
+from tsad_app.needs import result_key
+from tsad_app.sections.tuning import tune
+from tsad_app.text import literal, notice
+from tsad_app.widgets import bound
+from tsad_core import Dataset, Monitor, Result
+from tsad_core.figures import theme
+from tsad_core.prepare import names, timeline
+
+_MOST_SHOWN = 12
+_STATES = {
+    "normal": "Scored, and not in alarm.",
+    "alarm": "Scored, and in alarm.",
+    "off": "The machine was off, by the model's off rule. Not scored.",
+    "no data": "Rows with too few readings, and gaps in time with no rows. Not scored.",
+    "warming up": "Just after a start or a gap, before the model has enough rows. Not scored.",
+}
+
+
+def warnings(result: Result) -> None:
+    """What the reader must know before trusting the chart."""
+    model = selection.model()
+    trained, notices = _standing(result_key(), result, model is not None and model.dataset == selection.get("data"))
+    if trained:
+        notice(
+            f"{theme.percent(trained)} of these rows lie in the period that the model was trained on. "
+            "They score lower than new data would, so the figures below flatter it.",
+            "warning",
+        )
+    if len(notices):
+        more = f" There are {len(notices) - 1:,} more notices under Sensors, below." if len(notices) > 1 else ""
+        notice(notices["message"].iloc[0] + more, "warning")
+
+
+def states(result: Result) -> None:
+    step, rows = result.monitor.step, result.state.value_counts(sort=False).astype(float)
+    rows["no data"] += _rows_in_gaps(result)
+    for column, (state, help) in zip(st.columns(len(_STATES)), _STATES.items(), strict=True):
+        length = timeline.describe_rows(rows[state], step) if rows[state] else "none"
+        column.metric(state.capitalize(), length, help=help)
+        column.caption(f"{theme.percent(rows[state] / rows.sum())} of the time")
+
+
+def sensors(result: Result, data: Dataset) -> None:
+    monitor, (left, right) = result.monitor, st.columns(2, gap="large")
+    described = result.data.descriptions
+    left.multiselect(
+        "Muted sensors",
+        monitor.sensors,
+        format_func=lambda name: f"{name} · {described[name]}" if described.get(name) else name,
+        placeholder="None",
+        help="A muted sensor is taken as missing: it raises no alarm, and its neighbours are not blamed.",
+        **bound("muted", list(monitor.muted), lambda muted: tune(lambda monitor: monitor.muting(muted))),
+    )
+    with left:
+        renaming(monitor, data)
+    with right:
+        messages = _standing(result_key(), result, False)[1]["message"]
+        st.markdown("Instrument notices", help="Sensors that could not be monitored for a while. The rest still were.")
+        if messages.empty:
+            st.caption("None: every sensor reported throughout.")
+        else:
+            st.dataframe(messages.rename("Notice"), hide_index=True, height=min(38 + 35 * len(messages), 250))
+
+
+def renaming(monitor: Monitor, data: Dataset) -> None:
+    """For each of the model's sensors that the data lacks, a choice among the columns that the model doesn't know."""
+    places = dict(zip(inputs := monitor.preparation.inputs, names.positions(inputs, data.sensors), strict=True))
+    known, columns = set(places.values()), {old: new for new, old in monitor.renames.items()}
+    absent = [sensor for sensor, at in places.items() if at < 0]
+    spare = [name for at, name in enumerate(data.sensors) if at not in known]
+    if not spare or not absent:
+        return
+    page = st.pagination(-(-len(absent) // _MOST_SHOWN), key="renaming") if len(absent) > _MOST_SHOWN else 1
+    for sensor in absent[(page - 1) * _MOST_SHOWN :][:_MOST_SHOWN]:
+        current = columns.get(sensor) if columns.get(sensor) in spare else None
+        st.selectbox(
+            f"{literal(sensor)} is now called",
+            spare,
+            None,
+            placeholder="Not in this data",
+            help="If the sensor was renamed, choose its new column. The model remembers it.",
+            **bound(f"rename-{sensor}", current, partial(_rename, sensor)),
+        )
+
+
+def _rename(sensor: str, column: str | None) -> None:
+    def change(monitor: Monitor) -> Monitor:
+        others = {new: old for new, old in monitor.renames.items() if old != sensor}
+        return monitor.renaming(others | ({} if column is None else {column: sensor}))
+
+    tune(change)
+
+
+def _rows_in_gaps(result: Result) -> float:
+    clock = timeline.clock(result.data.frame.index, result.monitor.step)
+    gaps = ~result.follows[1:] & ~timeline.run_starts(result.data)[1:]
+    return float((clock[1:] - clock[:-1] - 1)[gaps].clip(0).sum())
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _standing(key: Any, _result: Result, same_data: bool) -> tuple[float, pd.DataFrame]:
+    """What no policy changes: the share of rows in the training period, and the instrument notices."""
+    return _trained_share(_result, same_data), _result.notices
+
+
+def _trained_share(result: Result, same_data: bool) -> float:
+    monitor, data = result.monitor, result.data
+    if not same_data and not (data.has_time and monitor.step):
+        return 0
+    trained = replace(monitor.preparation.plan, off=None).healthy_rows(data, monitor.step) & ~result.rows.off
+    if not same_data:
+        trained &= timeline.span_rows(data.frame.index, [(monitor.provenance.start, monitor.provenance.end)])
+    return float(trained.mean())
