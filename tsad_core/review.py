@@ -88,8 +88,9 @@ class Review:
         added = {verdict.key: verdict for verdict in verdicts}
         return replace(self, verdicts=(*(old for old in self.verdicts if old.key not in added), *added.values()))
 
-    def without(self, verdict: Verdict | None) -> Self:
-        return replace(self, verdicts=tuple(old for old in self.verdicts if old != verdict))
+    def without(self, *verdicts: Verdict | None) -> Self:
+        gone = set(verdicts)
+        return replace(self, verdicts=tuple(old for old in self.verdicts if old not in gone))
 
     def judging(self, data: Dataset, start: int, stop: int, verdict: str, note: str = "", missed: bool = False) -> Self:
         """With a verdict on the row positions from `start` to before `stop`."""

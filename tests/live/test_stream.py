@@ -49,8 +49,8 @@ def streamed(stream, data, cuts, between=lambda stream: stream):
             stream.push(data.take(slice(start, stop)) if isinstance(data, tsad.Dataset) else data[start:stop])
         )
     updates.append(stream.finish())
-    ended = [event for update in updates for kind, event in update.changes if kind == "ended"]
-    return pd.concat([update.to_frame() for update in updates if len(update)]), updates[-1].table(ended)
+    ended = [event for update in updates for event in update.ended]
+    return pd.concat([update.to_frame() for update in updates if len(update)]), stream.table(ended)
 
 
 def assert_same(result, rows, events):
@@ -97,7 +97,7 @@ def test_an_endless_alarm_takes_no_more_memory(tmp_path):
         stream.push(with_offset(with_counter(plant(500, seed, step=None)), "level", slice(None), 9))
         stream.save(tmp_path / "stream")
         sizes.append((tmp_path / "stream").stat().st_size)
-    assert stream.open_event["duration"] == 6000
+    assert stream.table(stream.unfinished)["duration"].tolist() == [6000]
     assert sizes[-1] < sizes[0] + 50
 
 

@@ -72,7 +72,7 @@ def _score_chunks(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tuple
 
     def tables(bar: tqdm) -> Iterator[pd.DataFrame]:
         for update in updates():
-            ended.extend(event for kind, event in update.changes if kind == "ended")
+            ended.extend(update.ended)
             states[:] += np.bincount(update.codes, minlength=len(STATES))
             missing[:] += update.missing.sum(axis=0)
             bar.update(len(update))
@@ -91,4 +91,4 @@ def _score_chunks(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tuple
         if count > rows / 100 and name not in monitor.muted
     )
     summary = "\n".join(chain([f"Result({rows:,} rows, {len(ended):,} events; {shares})"], notices))
-    return stream.finish().table(ended), summary
+    return stream.table(ended), summary

@@ -53,9 +53,9 @@ def run(arguments: argparse.Namespace) -> None:
         return _follow(stream, follower, place, arguments.once)
 
 
-def json_lines(update: Update) -> str:
+def json_lines(stream: Stream, update: Update) -> str:
     """A line as each event is raised, and another once it is over."""
-    table = update.table([event for _, event in update.changes]).drop(columns=["first_row", "last_row"])
+    table = stream.table([event for _, event in update.changes]).drop(columns=["first_row", "last_row"])
     lines = []
     for (kind, event), row in zip(update.changes, table.to_dict("records"), strict=True):
         fields = {name: _plain(value) for name, value in row.items() if kind == "ended" or name in _RAISED_FIELDS}
@@ -78,7 +78,7 @@ def _follow(stream: Stream, follower: Follower, place: Path, once: bool) -> None
             with replacing(place) as draft:
                 state = {"file": str(follower.path.absolute()), "follower": follower.state(), "stream": stream.state()}
                 write_archive(draft, "watch", state)
-                _print(update)
+                _print(stream, update)
 
 
 def _read_input(stream: Stream, lines: Lines) -> None:
@@ -87,11 +87,11 @@ def _read_input(stream: Stream, lines: Lines) -> None:
         whole = whole_lines(waiting := waiting + written)
         if whole:
             waiting = waiting[len(whole) :]
-            _print(stream.push(lines.read(whole)))
+            _print(stream, stream.push(lines.read(whole)))
             absent = _say_absent(stream, absent)
     if waiting:
-        _print(stream.push(lines.read(waiting)))
-    _print(stream.finish())
+        _print(stream, stream.push(lines.read(waiting)))
+    _print(stream, stream.finish())
 
 
 def _resume(place: Path, fresh: Stream, follower: Follower) -> Stream:
@@ -135,11 +135,11 @@ def _deferred_signals() -> Iterator[list[int]]:
             signal.signal(kind, handler)
 
 
-def _print(update: Update) -> None:
+def _print(stream: Stream, update: Update) -> None:
     if not update.changes:
         return
     try:
-        print(json_lines(update), end="", flush=True)
+        print(json_lines(stream, update), end="", flush=True)
     except OSError as error:
         with suppress(OSError):
             sys.stdout.close()  # or Python would try again as it exits

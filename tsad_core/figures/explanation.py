@@ -28,6 +28,7 @@ _HEAT_COLOURS = [  # whatever is within its band stays blank
     [0.63, theme.faded(theme.ALARM, 0.4)],
     [1, "#b3261e"],
 ]
+_AXIS_PIXELS = 70  # the same under the ranking and the heatmap, so that their rows line up
 _MOST_FILLED_MARKS = 2000
 
 
@@ -57,6 +58,11 @@ def observed_figure(
         shadings=shadings,
         **layout,
     )
+    for shading in shadings:  # these fill most of the chart, and the lines must stand out
+        if not shading.pattern:
+            figure.update_traces(
+                fillcolor=theme.faded(shading.colour, 0.11), selector={"name": shading.name, "yaxis": "y99"}
+            )
     if expected is not None and result.monitor.detector.takes_gaps:
         axis, marked = TimeAxis(result.data), False
         for number, sensor in enumerate(sensors):
@@ -86,7 +92,7 @@ def card_figure(
         figure.add_traces(_overlay(explanation, match, style, axis, rows, bins // 2))
     for facts in explanation.sensors:
         if facts.name in sensors:
-            figure.add_traces(_evidence(result, facts, sensors.index(facts.name), axis, rows))
+            _add_evidence(figure, result, facts, sensors.index(facts.name), axis, rows)
     return figure
 
 
@@ -116,7 +122,8 @@ def blame_figure(explanation: Explanation, height: int = 340) -> go.Figure:
     )
     title = "Share of the deviation" if explanation.result.scores.contributions is None else "Share of the score"
     share = {"title": {"text": title}, "tickformat": ".0%", "range": [0, 1.25 * sensors[0].blame or 1], "nticks": 4}
-    return theme.new_figure(height, xaxis=share | {"fixedrange": True}, yaxis=_sensor_axis(sensors)).add_trace(bar)
+    figure = theme.new_figure(height, xaxis=share | {"fixedrange": True}, yaxis=_sensor_axis(sensors))
+    return figure.add_trace(bar).update_layout(margin_b=_AXIS_PIXELS)
 
 
 def heatmap_figure(explanation: Explanation, rows: Rows | None = None, height: int = 340) -> go.Figure:
@@ -147,12 +154,12 @@ def heatmap_figure(explanation: Explanation, rows: Rows | None = None, height: i
         figure.add_shape(
             x0=edge, x1=edge, y0=0, y1=1, yref="paper", type="line", line={"color": theme.MUTED, "width": 1}
         )
-    return figure.add_trace(heat).update_xaxes(anchor="y")
+    return figure.add_trace(heat).update_xaxes(anchor="y").update_layout(margin_b=_AXIS_PIXELS)
 
 
 def _sensor_axis(sensors: Sequence[SensorFacts]) -> dict[str, Any]:
     names = [theme.escape(theme.shorten(one.name, 24)) for one in sensors]
-    ticks = {"tickvals": list(range(len(names))), "ticktext": names, "ticksuffix": " "}
+    ticks = {"tickvals": list(range(len(names))), "ticktext": names, "ticks": "", "ticklabelstandoff": 6}
     return ticks | {"range": [len(names) - 0.5, -0.5], "showgrid": False, "fixedrange": True}
 
 
@@ -179,21 +186,20 @@ def _overlay(
     return traces
 
 
-def _evidence(result: Result, facts: SensorFacts, panel: int, axis: TimeAxis, rows: Rows) -> list[go.Scatter]:
+def _add_evidence(
+    figure: go.Figure, result: Result, facts: SensorFacts, panel: int, axis: TimeAxis, rows: Rows
+) -> None:
     """A ring on the quoted reading, and the edge of the healthy range if that is what it was judged by."""
     reading, quiet = facts.furthest, {"yaxis": panel_axis(panel), "showlegend": False, "hoverinfo": "skip"}
     if reading is None or result.monitor.preparation.scaling.is_counter[result.monitor.sensors.index(facts.name)]:
-        return []
-    traces = []
+        return
     if reading.expected is None:
-        edge, word = (reading.high, "Highest") if reading.measured > reading.high else (reading.low, "Lowest")
-        line = {"color": theme.HEALTHY, "width": 1, "dash": "dash"}
-        ends, text = axis.layout(rows)["range"], [f" {word} when healthy", ""]
-        place = {"mode": "lines+text", "textposition": "bottom right" if word == "Highest" else "top right"}
-        traces.append(go.Scatter(x=ends, y=[edge] * 2, text=text, line=line, textfont_size=11, **place, **quiet))
+        edge = reading.high if reading.measured > reading.high else reading.low
+        line, name = {"color": theme.HEALTHY, "width": 1, "dash": "dash"}, "Limit of the healthy data"
+        named = {"name": name, "legendgroup": name, "showlegend": name not in (trace.name for trace in figure.data)}
+        figure.add_scatter(x=axis.layout(rows)["range"], y=[edge] * 2, mode="lines", line=line, **quiet | named)
     if panel == 0 and rows[0] <= reading.row < rows[1]:
         ring = {"symbol": "circle-open", "size": 11, "color": theme.ALARM, "line": {"width": 2}}
         label = {"text": [theme.escape(compared(reading, facts.unit)[0])], "textposition": "middle left"}
         where = {"x": axis.x([reading.row]), "y": [reading.measured]}
-        traces.append(go.Scatter(**where, mode="markers+text", marker=ring, cliponaxis=False, **label, **quiet))
-    return traces
+        figure.add_scatter(**where, mode="markers+text", marker=ring, cliponaxis=False, **label, **quiet)

@@ -58,12 +58,14 @@ class Update:
         return None if shares is None else pd.DataFrame(shares, self.index, self.monitor.sensors)
 
     @property
-    def events(self) -> pd.DataFrame:
-        """Those that are over, and that no later alarm can merge into. Each is given once."""
-        return self.table([event for kind, event in self.changes if kind == "ended"])
+    def ended(self) -> list[Event]:
+        """The events that are over, and that no later alarm can merge into. Each is given once."""
+        return [event for kind, event in self.changes if kind == "ended"]
 
-    def table(self, events: list[Event]) -> pd.DataFrame:
-        return events_frame(events, self.calendar, self.monitor.sensors, self.monitor.step)
+    @property
+    def events(self) -> pd.DataFrame:
+        """`ended`, with the columns of `Result.events`."""
+        return events_frame(self.ended, self.calendar, self.monitor.sensors, self.monitor.step)
 
     def to_frame(self) -> pd.DataFrame:
         """As `Result.to_frame`."""
@@ -101,11 +103,13 @@ class Stream:
         return self._intake.absent
 
     @property
-    def open_event(self) -> pd.Series | None:
-        """The event in progress, or the latest if another alarm could still merge into it."""
-        if (event := self._tracker.open) is None:
-            return None
-        return events_frame([event], self._intake.calendar, self.monitor.sensors, self.monitor.step).iloc[0]
+    def unfinished(self) -> list[Event]:
+        """The event in progress, or the latest while another alarm could still merge into it; else none."""
+        return [self._tracker.open] if self._tracker.open else []
+
+    def table(self, events: list[Event]) -> pd.DataFrame:
+        """With the columns of `Result.events`."""
+        return events_frame(events, self._intake.calendar, self.monitor.sensors, self.monitor.step)
 
     def push(self, rows: Dataset | pd.DataFrame) -> Update:
         """Score the next rows. The first two wait until their step is known, and finer rows until their bin is full."""

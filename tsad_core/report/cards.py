@@ -1,5 +1,9 @@
 """An event card's lines of text, as the report and the dashboard both show them."""
 
+import math
+
+import numpy as np
+
 from tsad_core.explain.explanation import Explanation
 from tsad_core.explain.relations import Relation
 from tsad_core.explain.sentence import between, compared
@@ -10,13 +14,12 @@ from tsad_core.prepare.timeline import describe_rows
 from tsad_core.result import Result
 from tsad_core.review import Verdict
 
-_DIRECTIONS = {"high": "↑ high", "low": "↓ low", "noisy": "↕ both ways"}
+_WENT = {"high": "↑ high", "low": "↓ low", "noisy": "↕ both ways", "rose": "↑ up sharply", "fell": "↓ down sharply"}
 
 
 def title(explanation: Explanation) -> str:
-    if explanation.event:
-        return f"Event {explanation.event:,}"
-    return "Missed event" if explanation.verdict and explanation.verdict.missed else "Chosen range"
+    """Rows without an event get a card only if they are a known fault."""
+    return f"Event {explanation.event:,}" if explanation.event else "Missed event"
 
 
 def span(result: Result, start: int, stop: int) -> str:
@@ -25,10 +28,16 @@ def span(result: Result, start: int, stop: int) -> str:
 
 
 def length(result: Result, start: int, stop: int) -> str:
-    index, step = result.data.frame.index, result.monitor.step
-    if not result.data.has_time or step is None or result.data.runs is not None:
-        return describe_rows(stop - start, step if result.data.has_time else None)
-    return describe_rows(1, (index[stop - 1] - index[start]).value + step)
+    return lengths(result, [start], [stop])[0]
+
+
+def lengths(result: Result, starts: list[int], stops: list[int]) -> list[str]:
+    """How long each of some spans of rows lasts."""
+    index, step, lasts = result.data.frame.index, result.monitor.step, np.array(stops) - 1
+    if not result.data.has_time or step is None:
+        return [describe_rows(rows, None) for rows in (lasts + 1 - starts).tolist()]
+    times = (index[lasts] - index[starts]).as_unit("ns").asi8 + step
+    return [describe_rows(1, time) for time in np.where(times > 0, times, (lasts + 1 - starts) * step).tolist()]
 
 
 def verdict_name(verdict: Verdict | None) -> str:
@@ -43,30 +52,26 @@ def relation_line(relation: Relation) -> str:
 
 def match_line(result: Result, match: Match) -> str:
     judged = verdict_name(match.verdict) + (f", “{match.verdict.note}”" if match.verdict and match.verdict.note else "")
-    return f"{match_name(result, match)} · {match.similarity:.0%} alike · {judged}"
+    return f"{match_name(result, match)} · {math.floor(100 * match.similarity)}% alike · {judged}"
 
 
 def sensor_rows(explanation: Explanation) -> list[dict[str, str]]:
-    """For each of the explanation's sensors: how and when it went astray, and its furthest reading."""
+    """The sensors that went astray, in order of onset, each with its furthest reading."""
     result, rows = explanation.result, []
-    signs = [one.first_sign for one in explanation.sensors if one.first_sign is not None]
-    for one in explanation.sensors:
+    astray = [(one.first_sign, one) for one in explanation.sensors if one.first_sign is not None]
+    first = min((row for row, _ in astray), default=0)
+    for row, one in sorted(astray, key=lambda pair: pair[0]):
         measured, usual = compared(one.furthest, one.unit) if one.furthest else ("", "")
-        onset = ""
-        if one.first_sign is not None:
-            first = one.first_sign == min(signs)
-            place = result.data.frame.index[one.first_sign]
-            onset = theme.moment(place) if first else f"{between(result, min(signs), one.first_sign)} later"
-        went = _DIRECTIONS.get(str(one.direction)) or {"rose": "↑ rose", "fell": "↓ fell"}.get(str(one.move), "")
+        onset = theme.moment(result.data.frame.index[row]) if row == first else f"{between(result, first, row)} later"
         rows.append(
             {
+                "Onset": onset,
                 "Sensor": one.name,
                 "Description": one.description,
-                "Blame": theme.percent(one.blame),
-                "Went": went,
-                "Onset": onset,
+                "Went": _WENT[str(one.direction or one.move)],
                 "Furthest reading": measured,
                 "Expected": usual,
+                "Blame": theme.percent(one.blame),
             }
         )
     return rows

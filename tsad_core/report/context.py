@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict
-from importlib.metadata import version
+from importlib.metadata import distributions
 from typing import Any
 
 import numpy as np
@@ -93,9 +93,9 @@ def reproduction(result: Result, names: Mapping[str, str]) -> dict[str, str]:
         ),
         "Healthy plan": _pairs({name: value for name, value in asdict(monitor.preparation.plan).items() if value}),
         "Settings": _pairs(monitor.settings),
-        "Alarm policy": _pairs(asdict(monitor.policy)),
+        "Alarm policy": _pairs(asdict(monitor.policy) | {"threshold": f"{monitor.policy.threshold:.6g}"}),
         "Renamed": _pairs(monitor.renames),
-        "Version": f"tsad {version('tsad')}",
+        "Version": next((f"tsad {installed.version}" for installed in distributions(name="tsad")), ""),
     }
     return {name: text for name, text in facts.items() if text}
 

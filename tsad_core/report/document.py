@@ -52,7 +52,7 @@ def report_html(
     """`events` get a card each. `names` may give the "data" and the "model"."""
     review, index = review or Review(), result.data.frame.index
     chosen, drifted = chosen_explanations(result, review, events), drift(result, review)["message"]
-    overview = score_figure(result, labels=review.labels(result.data), height=240)
+    overview = score_figure(result, labels=review.labels(result.data), height=280)
     figures = [overview, *(card_figure(one, height=150 + 75 * len(one.named), bins=_BINS) for one in chosen)]
     loader = jinja2.PackageLoader(__package__, ".")
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
@@ -97,7 +97,7 @@ def _card(explanation: Explanation) -> dict[str, Any]:
     result, verdict = explanation.result, explanation.verdict
     return {
         "event": explanation.event,
-        "title": cards.title(explanation) if explanation.event else "Missed event",
+        "title": cards.title(explanation),
         "span": cards.span(result, explanation.start, explanation.stop),
         "verdict": cards.verdict_name(verdict),
         "note": verdict.note if verdict else "",

@@ -1,0 +1,15 @@
+"""Give the events their verdicts, see what has drifted, and retrain from what was learnt."""
+
+from tsad_app import verdicts
+from tsad_app.layout import heading
+from tsad_app.needs import require_result
+from tsad_app.sections import retraining, review_table
+
+heading("Review", "Say what each event was, then let the model learn from it.")
+result = require_result()
+review = verdicts.review()
+
+review_table.events(result, review)
+review_table.exchange(result, review)
+retraining.drifted(result, review)
+retraining.retrain(result, review)

@@ -1,0 +1,127 @@
+"""Where the Live page's rows come from. A feed lasts as long as its tab, and moves only while the page is open."""
+
+import time
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from tsad_app import selection
+from tsad_app.needs import empty_state, require_data
+from tsad_app.places import workspace
+from tsad_app.text import literal
+from tsad_core import Dataset, Monitor
+from tsad_core.live.board import Board
+from tsad_core.live.following import Follower
+from tsad_core.prepare.timeline import describe_rows, typical_step
+
+TICK_SECONDS = 1.0
+_ROWS_A_SECOND = (1, 10, 100, 1000)
+_TIME_A_SECOND = {
+    "1 s": 1,
+    "10 s": 10,
+    "1 min": 60,
+    "10 min": 600,
+    "1 h": 3600,
+    "6 h": 21_600,
+    "1 day": 86_400,
+    "1 week": 604_800,
+}
+_MOST_CELLS = 1_000_000  # in one push
+
+Kept = TypeVar("Kept")
+
+
+@dataclass
+class Replay:
+    board: Board
+    data: Dataset
+    speed: int | None = None  # rows a second; None is as fast as it goes
+    running: bool = False
+    given: int = 0
+
+    @property
+    def done(self) -> bool:
+        return self.given >= len(self.data)
+
+    def advance(self) -> None:
+        rows, deadline = max(1, _MOST_CELLS // len(self.data.sensors)), time.monotonic() + TICK_SECONDS / 2
+        goal = len(self.data) if self.speed is None else self.given + round(self.speed * TICK_SECONDS)
+        while self.running and self.given < goal and time.monotonic() < deadline:
+            stop = min(self.given + rows, goal, len(self.data))
+            self.board.push(self.data.take(slice(self.given, stop)))
+            self.given = stop
+            if self.done:
+                self.board.finish()
+                self.running = False
+
+
+@dataclass
+class Following:
+    board: Board
+    follower: Follower
+    running: bool = True
+    heard: float | None = None  # when rows last came
+
+    def advance(self) -> None:
+        workspace().sources.allowed(self.follower.path)  # it may have become a link since it was chosen
+        deadline = time.monotonic() + TICK_SECONDS / 2
+        while time.monotonic() < deadline and (rows := self.follower.read()) is not None:
+            self.board.push(rows)
+            self.heard = time.monotonic() if len(rows) else self.heard
+
+
+Feed = Replay | Following
+
+
+def replay(monitor: Monitor) -> Replay:
+    data = require_data()
+    feed = _kept(monitor, workspace().datasets.key(str(selection.get("data"))), lambda: Replay(Board(monitor), data))
+    speeds = _speeds(typical_step(data.take(slice(1000))))
+    feed.speed = speeds[st.selectbox("Speed", speeds, len(speeds) // 2, label_visibility="collapsed", width=190)]
+    label, icon = ("Pause", "pause") if feed.running else ("Play", "play_arrow")
+    toggle = {"on_click": setattr, "args": [feed, "running", not feed.running]}
+    st.button(label, type="primary", icon=f":material/{icon}:", disabled=feed.done, **toggle)  # type: ignore[arg-type]
+    st.button("Start over", icon=":material/replay:", disabled=not feed.given, on_click=_forget)
+    return feed
+
+
+def follow(monitor: Monitor) -> Following | None:
+    if not (files := workspace().sources.listed()):
+        return None
+    path = st.selectbox("File", files, None, placeholder="Choose a file", label_visibility="collapsed", width=520)
+    if path is None:
+        return None
+    feed = _kept(monitor, path, lambda: Following(Board(monitor), Follower(path, monitor.provenance.reading, {})))
+    st.button("Start over", icon=":material/replay:", on_click=_forget)
+    return feed
+
+
+def how_to_follow() -> None:
+    folders = ", ".join(literal(folder) for folder in workspace().folders)
+    text = f"Choose a CSV file that is being written in {folders}."
+    if not folders:
+        text = "Start the dashboard as `tsad --folder DIR`, with the folder in which the CSV file is being written."
+    with empty_state("No file is being followed", f"{text} To watch without a browser, use `tsad watch`."):
+        pass
+
+
+def _speeds(step: int | None) -> dict[str, int | None]:
+    """Rows a second, by name."""
+    rows = {f"{describe_rows(count, None)} a second": count for count in _ROWS_A_SECOND}
+    timed = {f"{name} a second": round(seconds * 1e9 / (step or 1)) for name, seconds in _TIME_A_SECOND.items()}
+    useful = {name: count for name, count in timed.items() if 1 <= count <= 2 * _ROWS_A_SECOND[-1]}
+    return {**(useful if step and len(useful) > 1 else rows), "Fastest": None}
+
+
+def _kept(monitor: Monitor, source: Any, make: Callable[[], Kept]) -> Kept:
+    """The same feed for as long as its source, the model and its tuning stay the same."""
+    subject = (source, selection.get("model"), astuple(monitor.policy), monitor.muted, monitor.renames)
+    if st.session_state.get("tsad-feed", (None,))[0] != subject:
+        st.session_state["tsad-feed"] = subject, make()
+    return st.session_state["tsad-feed"][1]
+
+
+def _forget() -> None:
+    st.session_state.pop("tsad-feed", None)

@@ -1,0 +1,56 @@
+"""One event a screen, in large type, for a control room or a meeting."""
+
+import html
+
+import streamlit as st
+
+from tsad_app import charts
+from tsad_core import Result
+from tsad_core.figures.explanation import card_figure
+from tsad_core.report import cards
+from tsad_core.report.document import chosen_explanations
+from tsad_core.review import Review
+
+_SLIDE, _EVENTS = "slide", "tsad-presented"
+
+
+def is_on() -> bool:
+    return st.query_params.get(_SLIDE, "").isdecimal()
+
+
+def begin(events: list[int]) -> None:
+    st.session_state[_EVENTS] = events
+    _turn_to(1)
+
+
+def show(result: Result, review: Review) -> None:
+    events = st.session_state.get(_EVENTS)
+    slides = chosen_explanations(result, review, events and [event for event in events if event in result.events.index])
+    if not slides:
+        _turn_to(None)
+        st.rerun()
+    number = min(max(int(st.query_params[_SLIDE][:6]), 1), len(slides))
+    explanation, verdict = slides[number - 1], slides[number - 1].verdict
+    facts = [cards.title(explanation), cards.span(result, explanation.start, explanation.stop)]
+    facts += filter(None, [verdict.verdict.capitalize(), verdict.note] if verdict else [])
+    with st.container(key="presentation", height=700, border=False):
+        st.html(
+            f'<p class="tsad-slide-title">{html.escape(" · ".join(facts))}</p>'
+            f'<p class="tsad-sentence">{html.escape(explanation.sentence)}</p>'
+        )
+        figure = card_figure(explanation).update_layout(height=None, font_size=17, dragmode=False)
+        charts.show(
+            figure.update_traces(line_width=2, selector={"mode": "lines"}), key="slide", toolbar=False, height="stretch"
+        )
+    with st.container(key="slide-keys", horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
+        st.caption(f"{number} of {len(slides)}", width="content")
+        for label, key, to in (("Back", "Left", number - 1), ("Next", "Right", number + 1), ("End", "Esc", None)):
+            idle = to is not None and not 1 <= to <= len(slides)
+            st.button(label, type="tertiary", shortcut=key, disabled=idle, on_click=_turn_to, args=[to])
+
+
+def _turn_to(number: int | None) -> None:
+    if number is None:
+        st.query_params.pop(_SLIDE, None)
+    else:
+        st.query_params[_SLIDE] = str(number)

@@ -1,0 +1,113 @@
+"""Drift, and retraining from the review, with the old and the new model side by side before the user switches."""
+
+import streamlit as st
+
+from tsad_app import charts, jobs, selection
+from tsad_app.needs import scored
+from tsad_app.places import workspace
+from tsad_app.text import literal, notice, tell
+from tsad_core import Result
+from tsad_core.explain.drift import drift
+from tsad_core.figures import theme
+from tsad_core.figures.timeseries import score_figure
+from tsad_core.prepare.timeline import describe_rows
+from tsad_core.retraining import before_and_after, normal_rows
+from tsad_core.review import Review
+from tsad_core.workspace import ModelEntry
+from tsad_core.workspace.reviews import latest_retraining, start_retraining
+
+_MOST_DRIFTED = 8
+_DRIFT_HELP = (
+    "Judged on the last third of the data, without confirmed faults and planned work. A sensor has drifted if its "
+    "median is more than 1.5 standard deviations from its healthy mean, or a quarter of its readings are outside "
+    "its healthy range."
+)
+_QUIET_HELP = (
+    "Also learn all the time that raised no alarm. It helps with drift, but a missed fault would be learnt too."
+)
+
+
+def drifted(result: Result, review: Review) -> None:
+    st.subheader("Drift", anchor=False, help=_DRIFT_HELP)
+    if (messages := drift(result, review)["message"]).empty:
+        st.caption("No sensor has drifted from the training data.")
+        return
+    more = [f"So have {len(messages) - _MOST_DRIFTED:,} more."] if len(messages) > _MOST_DRIFTED else []
+    notice("\n".join([*messages[:_MOST_DRIFTED], *more]), "warning")
+
+
+def retrain(result: Result, review: Review) -> None:
+    st.subheader("Retrain", anchor=False)
+    old, data = workspace().models.entry(str(selection.get("model"))), str(selection.get("data"))
+    job = latest_retraining(workspace(), old.id, data)
+    if job and job.live:
+        jobs.watch(job.id)
+        return
+    new = workspace().models.find(job and job.outcome.get("retrained"))
+    if job and job.state == "failed":
+        notice(job.error, "error")
+    _start(result, review, old, data, again=new is not None)
+    if new:
+        _compare(result, scored(new.id, data), review, new)
+
+
+def _start(result: Result, review: Review, old: ModelEntry, data: str, again: bool) -> None:
+    datasets = workspace().datasets
+    if (healthy := datasets.find(old.dataset)) is None:
+        label = "This model's healthy data is not in the workspace. Which data stands for it?"
+        healthy = st.selectbox(label, datasets.all(), None, format_func=lambda entry: entry.name, width=520)
+    if healthy is None:
+        return
+    said, controls = st.empty(), st.container(horizontal=True, vertical_alignment="center")
+    button, quiet = (
+        controls.container(width="content"),
+        controls.checkbox("Also learn the quiet time", help=_QUIET_HELP),
+    )
+    added = int(normal_rows(result, review, quiet=quiet).sum())
+    possible = bool(added or (healthy.id == data and review))
+    length = describe_rows(added, result.monitor.step if result.data.has_time else None)
+    said.markdown(
+        f"Trains the same model on {literal(healthy.name)}"
+        + f" plus {length} of this data" * bool(added)
+        + ", without confirmed faults and planned work."
+        if possible
+        else "There is nothing new to learn yet. Mark an event as a false alarm, or also learn the quiet time."
+    )
+    label, kind = ("Retrain again", "secondary") if again else ("Retrain from the verdicts", "primary")
+    if button.button(label, type=kind, icon=":material/model_training:", disabled=not possible):  # type: ignore[arg-type]
+        start_retraining(workspace(), old.id, healthy.id, data, quiet)
+        st.rerun()
+
+
+def _compare(old: Result, new: Result, review: Review, entry: ModelEntry) -> None:
+    table, labels = before_and_after(old, new, review), review.labels(old.data)
+    if (lost := table.loc["faults caught", "old"] - table.loc["faults caught", "new"]) > 0:
+        notice(f"The new model catches {lost:.0f} fewer of the confirmed faults than the old one.", "warning")
+    for column, name, result in zip(st.columns(2), ("old", "new"), (old, new), strict=True):
+        with column, st.container(border=True):
+            st.markdown(f"**{name.capitalize()} model**")
+            _measures(table[name].to_dict())
+            charts.show(score_figure(result, labels=labels, height=270), key=f"{name}-model", toolbar=False)
+    st.caption("The new model has learnt from this very history, so it may do less well on the next.")
+    st.button("Switch to the new model", type="primary", on_click=_switch, args=[entry])
+
+
+def _measures(counts: dict[str, float]) -> None:
+    def of(part: str, whole: str) -> str:
+        return f"{counts[part]:,.0f} of {counts[whole]:,.0f}"
+
+    unjudged = f"{counts['events without a verdict']:,.0f} of them have no verdict."
+    measures = (
+        ("Events", f"{counts['events']:,.0f}", f"On this data. {unjudged}"),
+        ("Faults caught", of("faults caught", "confirmed faults"), "Confirmed faults during which the alarm is on."),
+        ("False alarms", of("false alarms still raised", "known false alarms"), "Known ones that it still raises."),
+        ("In alarm", theme.percent(counts["time in alarm"]), "The share of the monitored time."),
+    )
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        for label, value, help in measures:
+            st.metric(label, value, help=help, width="content")
+
+
+def _switch(entry: ModelEntry) -> None:
+    selection.select_model(entry.id)
+    tell(f"Switched to {entry.name}. The old model is still in the sidebar's list.", "success")
