@@ -1,0 +1,37 @@
+"""Add data, check how it was read, and say what healthy means."""
+
+import streamlit as st
+
+from tsad_app import selection
+from tsad_app.layout import heading
+from tsad_app.sections import adding, healthy_data, overview, reading, sensor_health
+
+if (selected := selection.dataset()) is None:
+    adding.welcome()
+    st.stop()
+
+title, actions = st.columns([5, 6])
+with title:
+    heading("Data", "Check the file, and mark what is healthy.")
+with actions, (buttons := st.container(horizontal=True, horizontal_alignment="right", key="page-actions")):
+    adding.add_button()
+
+entry, data, is_healthy = reading.shown_data(selected)
+with buttons:
+    overview.next_step(selected)
+
+choice = healthy_data.chosen(entry, data) if is_healthy else None
+overview.chart(entry, data, choice)
+
+sections = {
+    "Healthy data": choice and (lambda: healthy_data.controls(choice)),
+    "Sensor health": choice and (lambda: sensor_health.table(choice)),
+    "How it was read": lambda: reading.account(entry, data),
+    "Preview": lambda: overview.preview(data),
+    "Files": lambda: adding.files(selected, entry),
+}
+offered = {name: show for name, show in sections.items() if show}
+for tab, show in zip(st.tabs(list(offered), key="data-tab", on_change="rerun"), offered.values(), strict=True):
+    if tab.open:
+        with tab:
+            show()

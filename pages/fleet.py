@@ -1,0 +1,33 @@
+"""A fleet's machines by need of attention, and the way into any one of them."""
+
+import streamlit as st
+
+from tsad_app import selection
+from tsad_app.layout import heading
+from tsad_app.navigation import go_to
+from tsad_app.places import workspace
+from tsad_app.sections import fleet_ranking
+from tsad_app.text import literal
+from tsad_core.fleet import read_ranking
+from tsad_core.workspace.fleets import find_fleets, open_machine
+
+heading("Fleet", "Which of many machines needs attention first.")
+if not (fleets := find_fleets(workspace())):
+    fleet_ranking.how_to_start()
+    st.stop()
+
+results = fleet_ranking.chosen_results(fleets)
+ranking = read_ranking(results)
+fleet_ranking.counts(ranking)
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    row = fleet_ranking.chosen_machine(results, ranking)
+    if st.button("Open this machine", type="primary", icon=":material/arrow_forward:", disabled=row["failed"]):
+        with st.spinner("Opening the machine"):
+            data, model = open_machine(workspace(), results, row["machine"])
+        selection.select_dataset(data)
+        selection.select_model(model)
+        go_to("detect")
+    if isinstance(row["note"], str):
+        st.caption(literal(row["note"]))
+fleet_ranking.table(results, ranking)

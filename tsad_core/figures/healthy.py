@@ -1,0 +1,62 @@
+"""Which time is healthy, and what each sensor looks like in it."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tsad_core.dataset import Dataset
+from tsad_core.figures import theme
+from tsad_core.figures.axis import Rows
+from tsad_core.figures.downsample import extremes
+from tsad_core.figures.timeseries import Shading, panel_axis, sensors_figure
+from tsad_core.prepare.plan import OffRule
+from tsad_core.runs import run_bounds
+
+_REASONS = {
+    "outside the healthy ranges": (theme.MUTED, ""),
+    "excluded": (theme.SELECTED, "\\"),
+    "machine off": (theme.STATE_COLOURS["off"], theme.STATE_PATTERNS["off"]),
+    "labelled faulty": (theme.LABEL, "x"),
+}
+_PLOT_HEIGHT, _LEAST_PANEL_HEIGHT = 285, 80
+_STRIP_ROOM = 0.06
+_SPARKLINE_BINS = 40
+
+
+def overview_figure(
+    data: Dataset, sensors: Sequence[str], rows: Rows, shadings: Sequence[Shading], off: OffRule | None = None
+) -> go.Figure:
+    """A few sensors in a steady height, with the off rule's limit across its sensor."""
+    height = max(_LEAST_PANEL_HEIGHT, _PLOT_HEIGHT // max(1, len(sensors)))
+    figure = sensors_figure(data, sensors, rows, shadings=shadings, panel_height=height)
+    lowest = figure.layout[panel_axis(max(0, len(sensors) - 1)).replace("y", "yaxis")]
+    lowest.domain = [_STRIP_ROOM, (lowest.domain or [0, 1])[1]]
+    figure.update_layout(legend_traceorder="normal")  # grouped, it would stack up over the chart
+    if off and off.sensor in sensors:
+        figure.add_scatter(
+            x=figure.layout.xaxis.range,
+            y=[off.limit] * 2,
+            yaxis=panel_axis(list(sensors).index(off.sensor)),
+            name=f"Off {'under' if off.below else 'over'} {theme.number(off.limit)}",
+            mode="lines",
+            line={"color": theme.MUTED, "dash": "dash", "width": 1.2},
+            hoverinfo="skip",
+            legendrank=3000,
+        )
+    return figure
+
+
+def healthy_shadings(healthy: np.ndarray, left_out: Mapping[str, np.ndarray]) -> list[Shading]:
+    """A strip under the rows that a model would train on, and a shading for each reason of `Plan.left_out`."""
+    reasons = [Shading(why.capitalize(), run_bounds(flags), *_REASONS[why]) for why, flags in left_out.items()]
+    return [Shading("Healthy", run_bounds(healthy), theme.HEALTHY, strip=True), *reasons]
+
+
+def sparkline(readings: np.ndarray) -> list[float]:
+    """A few points from 0 to 1 that keep the readings' spikes and flat stretches."""
+    seen = readings[~np.isnan(readings)]
+    if len(seen) < 2:
+        return []
+    seen = seen[extremes(seen, _SPARKLINE_BINS)]
+    return ((seen - seen.min()) / np.ptp(seen) if np.ptp(seen) else np.full(2, 0.5)).round(3).tolist()
