@@ -26,6 +26,7 @@ from tsad_core.scoring import Scorer
 
 if TYPE_CHECKING:
     import networkx as nx
+    import plotly.graph_objects as go
 
     from tsad_core.live.stream import Stream
 
@@ -143,6 +144,13 @@ class Monitor:
                 attention=float(learnt.attention[target, slot]),
             )
         return graph
+
+    def figure(self) -> "go.Figure":
+        """The sensor graph, as on the Graph page."""
+        from tsad_core.explain.graph import GraphView
+        from tsad_core.figures.graph import graph_figure
+
+        return graph_figure(GraphView(self))
 
     def save(self, path: str | Path) -> None:
         write_archive(path, "model", self.state())

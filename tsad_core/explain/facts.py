@@ -13,6 +13,7 @@ MOST_SENSORS = 12
 _MOST_MOVERS = 4
 _ROWS_BEFORE = 300
 _MOST_MOVE_ROWS = 1000
+_SENSIBLE = 0.05  # standard deviations beyond the healthy range
 
 
 @dataclass(frozen=True)
@@ -73,12 +74,11 @@ def sensor_facts(result: Result, start: int, stop: int) -> list[SensorFacts]:
 def sensor_departure(result: Result, at: int, start: int, stop: int) -> tuple[Departure | None, Reading | None]:
     """Judged by the model's band. A model may follow a sensor astray, so the healthy range has the last word."""
     first, sensor = lead_in(result, start), np.array([at])
-    rows, monitor = slice(first, stop), result.monitor
+    rows = slice(first, stop)
     left = departure(deviation.from_healthy(result, rows, sensor)[:, 0], start - first)
     by_model = False
     if deviation.has_expected(result):
-        recovery = monitor.detector.context + monitor.policy.delays(monitor.step)[1]
-        strayed = departure(deviation.from_expected(result, rows, sensor)[:, 0], start - first, recovery)
+        strayed = _from_expected(result, at, rows, start - first)
         if strayed and not (left and {left.direction, strayed.direction} == {"high", "low"}):
             left, by_model = strayed, True
     if left is None:
@@ -97,6 +97,21 @@ def judged_unit(result: Result, at: int) -> str:
     monitor = result.monitor
     unit = result.data.units.get(monitor.sensors[at], "")
     return f"{unit} in {describe_rows(1, monitor.step)}".strip() if monitor.preparation.scaling.is_counter[at] else unit
+
+
+def _from_expected(result: Result, at: int, rows: slice, start: int) -> Departure | None:
+    assert result.scores.expected is not None
+    monitor, sensor, expected = result.monitor, np.array([at]), result.scores.expected[rows, at]
+    strays, values = (view(result, rows, sensor)[:, 0] for view in (deviation.from_expected, deviation.judged))
+    low, high = deviation.healthy_range(result)[:, at]
+    sensible = np.abs(expected - np.clip(expected, low, high)) < _SENSIBLE  # not, say, a negative flow
+    recovery = monitor.detector.context + monitor.policy.delays(monitor.step)[1]
+    left = departure(strays, start, recovery, sensible)
+    if left and left.direction == "noisy" and not np.isnan(values[:start]).all():
+        # It may be the expected value that swings. Count only the rows on which the reading itself had moved.
+        moved = (values - np.nanmedian(values[:start])) * np.sign(strays) > np.abs(values - expected) / 2
+        return departure(strays * moved, start, recovery, sensible) or left
+    return left
 
 
 def _reading(result: Result, at: int, row: int, by_model: bool) -> Reading:

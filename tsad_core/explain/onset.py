@@ -19,11 +19,14 @@ class Departure(NamedTuple):
     furthest: int
 
 
-def departure(deviation: np.ndarray, start: int, recovery: int = 0) -> Departure | None:
+def departure(
+    deviation: np.ndarray, start: int, recovery: int = 0, quotable: np.ndarray | None = None
+) -> Departure | None:
     """How one sensor left its band in the rows from `start` on; None if it did no more than chance would.
 
     The onset may lie before `start`. The last `recovery` rows have no say in the direction: a forecast that has
-    followed a sensor up is left too high when the sensor comes back.
+    followed a sensor up is left too high when the sensor comes back. The furthest row is one of the `quotable`
+    ones, if any of those is outside the band.
     """
     deviation = np.nan_to_num(deviation)
     inside = deviation[start:]
@@ -32,7 +35,8 @@ def departure(deviation: np.ndarray, start: int, recovery: int = 0) -> Departure
     early = inside[: len(inside) - min(recovery, len(inside) // 3)]
     direction = _direction(early if (np.abs(early) > 1).any() else inside)
     size = np.abs(deviation) if direction == "noisy" else deviation if direction == "high" else -deviation
-    furthest = start + int(size[start:].argmax())
+    preferred = (size > 1) & (np.arange(len(size)) < start + len(early)) & (True if quotable is None else quotable)
+    furthest = start + int((size * preferred if preferred[start:].any() else size)[start:].argmax())
     for first, stop in run_bounds(size > 1).tolist():
         if stop > start and (stop - first >= _SETTLE_ROWS or size[first:stop].max() >= size[furthest] / 2):
             return Departure(direction, first, furthest)

@@ -13,7 +13,7 @@ from tsad_core.review import VERDICTS
 
 NAMED_SHARE = 0.35  # of the leading sensor's blame
 _MOST_OTHERS = 2
-_WENT = {"high": "read high", "low": "read low", "noisy": "swung both ways"}
+_WENT = {"high": "read high", "low": "read low", "noisy": "read both high and low"}
 
 
 def sentences(result: Result, start: int, stop: int, facts: list[SensorFacts], similar: list[Match]) -> list[str]:
