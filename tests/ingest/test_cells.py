@@ -133,6 +133,17 @@ def test_changepoint_and_second_labels_are_left_out(read_text):
     assert read_text("a,anomaly,attack,changepoint", "1.5,0,0,0", "2.5,1,1,1").sensors == ["a"]
 
 
-def test_bad_quality_is_missing(read_text):
-    data = read_text("a,a quality", "1.5,Good", "0,Bad", "2.5,Good")
+@pytest.mark.parametrize(("good", "bad"), [("Good", "Bad"), ("192", "24")])
+def test_bad_quality_is_missing(read_text, good, bad):
+    data = read_text("a,a quality", f"1.5,{good}", f"0,{bad}", f"2.5,{good}")
     np.testing.assert_array_equal(data.frame, [[1.5], [NAN], [2.5]])
+
+
+def test_answers_keep_what_was_left_out_before(read_text):
+    with pytest.raises(Question) as caught:
+        read_text("a,b,c", "1 kW,1 GiB,1.5", "9 W,9 MiB,2.5", drop="a")
+    assert list(caught.value.answers.values()) == [{"drop": ["a", "b"]}]
+
+
+def test_unfitting_hints_take_no_sensor_away(read_text):
+    assert read_text("value,b", "1.5,2", "2.5,3", remembered={"tag": "tag", "value": "value"}).sensors == ["value", "b"]

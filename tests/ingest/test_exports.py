@@ -55,3 +55,13 @@ def test_units_and_descriptions():
     assert data.descriptions["FI101"] == "Feed flow"
     assert read(FILES / "units_in_cells.csv").units["TI204"] == "°C"
     assert "Read 3 cells as missing" in data.notes[0]
+
+
+def test_a_historian_export_with_status_words_and_both_clock_changes(saved):
+    true = pd.date_range("2025-03-28", "2025-10-28", freq="15min", tz="Europe/Berlin", unit="us")
+    values = np.random.default_rng(0).normal(900, 300, (len(true), 3)).round(3)
+    values[5000:5200] = np.nan
+    table = pd.DataFrame(values, true.strftime("%d/%m/%Y %H:%M"), ["a", "b", "c"])
+    path = saved(table.to_csv(sep=";", decimal=",", na_rep="Shutdown"))
+    np.testing.assert_array_equal(read(path).frame, values)
+    assert read(path, time_zone="Europe/Berlin").frame.index.equals(true)

@@ -26,6 +26,7 @@ BARE = [row.partition(",")[2] for row in ROWS]
         ["time,a,b,note", *(row + ',5" pipe' for row in ROWS[:3]), *(row + "," for row in ROWS[3:])],
         ["time,a,b,note", ROWS[0] + ',"two\nlines"', *ROWS[1:]],
         [",time,a,b", *(f"{number},{row}" for number, row in enumerate(ROWS))],
+        [",time,a,b", *(f"{number * 10},{row}" for number, row in enumerate(ROWS))],
         ["a,b", *(f'"{number}",{row}' for number, row in enumerate(BARE, 1))],
         ["Rows:,6", "a,b", *BARE, "# the end"],
         ["a,b", "degC,bar", *BARE[:3], "a,b", *BARE[3:], "Mean,12.5"],

@@ -9,7 +9,9 @@ TIMES = pd.date_range("2025-03-11", periods=12, freq="min")
 SECOND = pd.Timedelta(seconds=1)
 
 
-@pytest.mark.parametrize("header", ["time,tag,value", "Zeit,Messstelle,Wert", "time,what,how much", "t,sensor_id,v"])
+@pytest.mark.parametrize(
+    "header", ["time,tag,value", "Zeit,Messstelle,Wert", "time,label,value", "time,what,how much", "t,sensor_id,v"]
+)
 def test_long_table(read_text, header):
     data = read_text(header, *(f"{time},{tag},{row}.5" for row, time in enumerate(TIMES) for tag in "ab"))
     assert data.sensors == ["a", "b"]
@@ -33,7 +35,7 @@ def test_stray_times_make_no_huge_grid(read_text):
     rows = (f"{time + jitter[row, tag] * SECOND},s{tag},{row}" for row, time in enumerate(TIMES) for tag in range(40))
     data = read_text("time,tag,value", *rows)
     assert list(data.frame.index) == list(TIMES)
-    assert (data.frame.to_numpy().T == np.arange(12)).all()
+    assert (np.arange(12) == data.frame.to_numpy().T).all()
 
 
 def test_tags_that_never_meet_are_refused(read_text):

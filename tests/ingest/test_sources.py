@@ -92,8 +92,9 @@ def test_asks_for_the_sheet(saved):
         (b"<!doctype html><p>1,2</p>", "not a table"),
         (bytes(range(256)) * 8, "not a table"),
         (b"Dear all,\nthe pump is fine.\nRegards", "no rows|no sensors"),
+        (FRAME.T.to_csv(), "Transpose"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_no_table(saved, content, cause):
     with pytest.raises(TsadError, match=cause):

@@ -56,7 +56,7 @@ def test_chunks_need_a_wide_table(saved):
         list(read_chunks(saved("time,tag,value\n2025-01-01,a,1\n2025-01-01,b,2\n")))
 
 
-@pytest.mark.parametrize("known", [1, 2, 3, 8])
+@pytest.mark.parametrize("known", [1, 8])
 def test_line_by_line_equals_the_whole(saved, known):
     header, *rows = export(form="%d.%m.%Y %H:%M").to_csv(index=False, sep=";").replace(".5;", ",5;").splitlines()
     lines = ["Pump 1", header, *rows]

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,7 +26,7 @@ _MONTHS = (
     "nov",
     "d[eéi][cz]",
 )
-_ORDERS = {
+_ORDERS: dict[str, tuple[str, dict[str, Any]]] = {
     "dmy": ("Day first", {"day_first": True}),
     "mdy": ("Month first", {"day_first": False}),
     "ymd": ("Year first", {"date_format": "ymd"}),
@@ -91,10 +92,10 @@ def _possible_orders(texts: list[str], days: dict[str, np.ndarray], choices: Cho
     )
 
 
-def _asked_order(options: dict[str, object]) -> str | None:
+def _asked_order(options: dict[str, Any]) -> str | None:
     if options.get("date_format") == "ymd":
         return "ymd"
-    return {True: "dmy", False: "mdy", None: None}[options.get("day_first")]  # type: ignore[index]
+    return {True: "dmy", False: "mdy", None: None}[options.get("day_first")]
 
 
 def _likeliest(readings: dict[str, np.ndarray], example: str, choices: Choices) -> str:

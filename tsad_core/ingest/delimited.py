@@ -140,7 +140,7 @@ class LineParser:
         return cells.with_columns(stripped(pl.col(pl.String)))
 
     def _cells_with_words(self, lines: str) -> pl.DataFrame:
-        schema = dict.fromkeys(self._schema, pl.String)
+        schema: dict[str, type[pl.DataType]] = dict.fromkeys(self._schema, pl.String)
         try:
             cells = self._parsed(lines, schema)
         except pl.exceptions.PolarsError:  # polars refuses a quote inside a cell, as in 5" pipe

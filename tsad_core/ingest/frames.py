@@ -12,7 +12,7 @@ from tsad_core.errors import TsadError
 from tsad_core.ingest import words
 from tsad_core.ingest.clock import unfolded
 from tsad_core.ingest.labels import label_values
-from tsad_core.ingest.options import NONE, Choices, listed
+from tsad_core.ingest.options import NONE, Choices, Question, listed
 from tsad_core.ingest.placing import Placing
 from tsad_core.ingest.roles import Roles, find_roles
 from tsad_core.ingest.sensors import Sensors, no_sensors
@@ -48,7 +48,10 @@ def as_dataset(data: Dataset | pd.DataFrame) -> Dataset:
     odd = [
         name for name, kind in zip(names, data.dtypes.tolist(), strict=True) if kind != np.float64 or name in telling
     ]
-    dataset = _converted(frame, odd) if odd else Dataset(frame)
+    try:
+        dataset = _converted(frame, odd) if odd else Dataset(frame)
+    except Question as question:
+        raise TsadError(f"{question} For a DataFrame, convert or drop the column in pandas instead.") from None
     if not dataset.frame.shape[1]:
         raise no_sensors(list(names))
     dataset.units.update({name: unit for name, unit in units if name in dataset.frame})

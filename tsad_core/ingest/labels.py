@@ -23,12 +23,15 @@ def _is_label(name: str, cells: pl.Series, table: Table) -> bool:
         return False
     values = [value for value in distinct(cells)[:1000] if not words.says_missing(value)]
     numbers = [number[0] for value in values if (number := parse_number(value))]
+    verdicts = [value for value in values if words.says_healthy(value) or words.says_faulty(value)]
+    if values and not (numbers or verdicts or cells.has_nulls()) and any(map(words.names_value, table.columns)):
+        return False  # the tags of a long table
     if named:  # but a "temperature anomaly" is measured
         return all(number.is_integer() for number in numbers) and len(numbers) <= 100
     if numbers:
         is_axis = words.bare(name) == "y" and table.find("x")
         return words.names_class(name) and set(numbers) <= {0, 1} and len(cells) >= 10 and not is_axis
-    if not all(words.says_healthy(value) or words.says_faulty(value) for value in values):
+    if verdicts != values:
         return False
     return any(words.says_faulty(value) or words.bare(value) in ("normal", "healthy", "benign") for value in values)
 

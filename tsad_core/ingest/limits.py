@@ -38,6 +38,8 @@ def decoding(kind: str) -> Iterator[None]:
         yield
     except (TsadError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
+    except MemoryError as error:
+        raise TsadError("There is not enough memory to read the file. Export a shorter period.") from error
     except BaseException as error:  # a panic in a Rust library is no Exception
         cause = str(error).partition("\n")[0][:150]
         raise TsadError(f"The file can't be read as {kind} ({cause}). Export or copy it again.") from error

@@ -28,6 +28,16 @@ def read(source: Source, remembered: Hints = None, **overrides: Any) -> Dataset:
     open, and are ignored where they don't fit it. What stays ambiguous raises a `Question`.
     """
     choices = Choices(overrides, remembered)
+    try:
+        return _read(source, choices)
+    except Question as question:
+        for answer in question.answers.values():
+            if "drop" in answer:  # or answering would bring back what an earlier answer left out
+                answer["drop"] = [*(choices.preferred("drop") or ()), *answer["drop"]]
+        raise
+
+
+def _read(source: Source, choices: Choices) -> Dataset:
     paths = source if isinstance(source, list | tuple) else [source]
     files = [file for path in paths for file in files_in(path)]  # type: ignore[arg-type]
     if not files:

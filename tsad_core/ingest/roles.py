@@ -13,6 +13,7 @@ from tsad_core.ingest.labels import label_columns
 from tsad_core.ingest.numerals import parse_number
 from tsad_core.ingest.options import NONE, Choices
 from tsad_core.ingest.signals import bad_quality, state_number
+from tsad_core.ingest.stamps import is_stamp
 from tsad_core.ingest.table import Table, distinct, is_text, is_unnamed, sample, split_names
 from tsad_core.ingest.time_columns import find_time, holds_clock, holds_dates, holds_elapsed_time, numbers_in
 
@@ -30,11 +31,13 @@ class Roles:
 
 
 def find_roles(table: Table, choices: Choices) -> Roles:
+    if len(table.columns) > 5 and all(map(is_stamp, list(table.columns)[-5:])):
+        raise TsadError("The columns are named by times. Transpose the table, so that each sensor has a column.")
     finder = _Finder(table, choices)
     finder.set_aside(_unwanted(table, choices), "as asked")
     finder.find_time()
     finder.find_label()
-    finder.set_aside([name for name in finder.free if _is_counter(name, table.columns[name])], "of row numbers")
+    finder.set_aside([name for name in finder.free if _is_counter(name, table)], "of row numbers")
     finder.find_long()
     finder.find_id()
     finder.find_quality()
@@ -53,7 +56,8 @@ def _unwanted(table: Table, choices: Choices) -> list[str]:
     return [found for name in names if (found := table.find(name))]
 
 
-def _is_counter(name: str, cells: pl.Series) -> bool:
+def _is_counter(name: str, table: Table) -> bool:
+    cells = table.columns[name]
     if not (words.names_counter(name) or name == "column 1") or cells.dtype == pl.Datetime:
         return False
     numbers = numbers_in(cells.head(5000))
@@ -61,7 +65,8 @@ def _is_counter(name: str, cells: pl.Series) -> bool:
         return False
     steps = np.diff(numbers)
     if is_unnamed(name):
-        return bool((steps == 1).mean() > 0.9 or (name != "column 1" and (steps != 0).all()))
+        is_index = name != "column 1" or (not all(map(is_unnamed, table.columns)) and (steps > 0).all())
+        return bool((steps == 1).mean() > 0.9 or (is_index and (steps != 0).all()))
     return bool(max((steps == 1).mean(), (steps == -1).mean()) > 0.8)
 
 
@@ -111,28 +116,28 @@ class _Finder:
 
     def find_long(self) -> None:
         tag, value = self.asked["tag"], self.asked["value"]
-        if NONE in (tag, value):
-            return
-        if not (self.roles.time or self.roles.elapsed):
-            if {"tag", "value"} & set(self.choices.given):
-                raise TsadError("A long table needs a time column to line up its tags. Name it as time.")
-            return
-        numeric = [name for name in self.named(lambda name: not words.names_quality(name)) if self._has_numbers(name)]
+        if NONE not in (tag, value) and (self.roles.time or self.roles.elapsed):
+            tag, value = self._tag_and_value(tag, value)
+            if tag and value and tag != value:
+                self.roles.tag, self.roles.value = self.take(tag), self.take(value)
+                return
+        if {self.choices.given.get(option, NONE) for option in ("tag", "value")} != {NONE} and NONE not in (tag, value):
+            raise TsadError("A long table needs three columns. Name them as time, tag and value.")
+        unused = [name for name in (self.asked["tag"], self.asked["value"]) if name and name != NONE]
+        self.free = {name: cells for name, cells in self.table.columns.items() if name in self.free or name in unused}
+
+    def _tag_and_value(self, tag: str | None, value: str | None) -> tuple[str | None, str | None]:
+        """By their usual names, or as the only numbers and the words that tell rows of one time apart."""
+        numeric = [name for name in self.free if not words.names_quality(name) and self._has_numbers(name)]
         tags = self.named(lambda name: words.names_tag(name) and (name not in numeric or self._groups_rows(name)))
         numeric = [name for name in numeric if name not in tags[:1]]
         value = value or next(iter(self.named(words.names_value) or (numeric if len(numeric) == 1 else [])), None)
-        if value and not tag:
-            tags = tags or [name for name in self.free if name not in numeric and not words.names_machine(name)]
-            tags = [name for name in tags if name != value and (words.names_tag(name) or self._separates(name))]
-            tag = max(
-                tags, key=lambda name: (words.bare(name) not in ("name", "key"), name not in numeric), default=None
-            )
-        if tag and value and tag != value:
-            self.roles.tag, self.roles.value = self.take(tag), self.take(value)
-        elif {"tag", "value"} & set(self.choices.given):
-            raise TsadError("A long table needs both: set tag to the column of names, and value to that of readings.")
-        else:  # a hint that doesn't fit gives its column back
-            self.free |= {name: self.table.columns[name] for name in (self.asked["tag"], self.asked["value"]) if name}
+        if tag or not value:
+            return tag, value
+        worded = (name for name in self.free if name not in (*numeric, value) and not words.names_machine(name))
+        tags = tags or list(filter(self._separates, worded))
+        tags.sort(key=lambda name: (words.bare(name) in ("name", "key"), name in numeric))
+        return next(iter(tags), None), value
 
     def find_id(self) -> None:
         self.roles.id = self.take(self.asked["id"] or self._likely_id())
@@ -184,7 +189,7 @@ class _Finder:
         elif not self._groups_rows(name):
             return False
         cells = cells.drop_nulls()
-        if re.search("(id|name|serial|asset|host|no|nr|number)$", words.bare(name)):
+        if re.search("(id|name|serial|asset|host|no|nr|number|.run)$", words.bare(name)):
             return cells.n_unique() * 2 <= len(cells) + 1
         if not worded and (cells.n_unique() == 1 or set(numbers_in(cells.unique())) <= {0, 1}):
             return False

@@ -1,5 +1,6 @@
 """One column of cells as a signal: numbers, with status words missing, or states."""
 
+import re
 import unicodedata
 import zlib
 from collections import Counter
@@ -12,10 +13,12 @@ import polars as pl
 from tsad_core.ingest import words
 from tsad_core.ingest.numerals import parse_number, shown_mark
 from tsad_core.ingest.options import Question, listed
-from tsad_core.ingest.table import distinct, is_text
+from tsad_core.ingest.table import as_text, distinct, is_text
 
 Kind = Literal["numbers", "states", "empty", "text"]
 MOST_STATES = 20
+_PLAIN = {mark: re.compile(f"-?[0-9]{{1,30}}(?:[{mark}][0-9]+)?") for mark in ".,"}
+_OPC_GOOD = "192"  # lower codes are bad or uncertain
 _MULTIPLIERS = {"k", "K", "M", "G", "Mil", "Bil"}
 
 
@@ -39,6 +42,8 @@ def to_signal(name: str, cells: pl.Series, mark: str = ".", known: Kind | None =
     """`known` is the column's kind where the user or earlier rows have settled it."""
     if not is_text(cells):
         return _finite(Signal(cells.to_numpy(), "numbers" if cells.count() else "empty"))
+    if len(cells) == 1 and _PLAIN[mark].fullmatch(cell := cells[0] or ""):  # a stream's line: polars would take longer
+        return Signal(np.array([float(cell.replace(",", "."))]), "numbers")
     if mark == "," or cells.str.contains(",", literal=True).any():
         mark = shown_mark(cells) or mark
     plain = cells if mark == "." else cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
@@ -119,10 +124,12 @@ def mixed_units(name: str, units: list[str]) -> Question:
 
 
 def bad_quality(name: str, cells: pl.Series) -> np.ndarray | None:
-    """Which rows a quality column (Good, Bad, Uncertain) disowns; None for any other column."""
-    if not (is_text(cells) and words.names_quality(name)):
+    """Which rows a quality column (Good and Bad, or OPC codes) disowns; None for any other column."""
+    if not words.names_quality(name):
         return None
     said = distinct(cells)
+    if _OPC_GOOD in said and all(code.isdecimal() and len(code) < 4 for code in said):
+        return (as_text(cells).str.zfill(3) < _OPC_GOOD).fill_null(False).to_numpy()
     bad = [word for word in said if words.says_bad(word) or words.says_missing(word)]
     if not said or not all(words.says_good(word) for word in set(said) - set(bad)):
         return None

@@ -41,7 +41,7 @@ def files_in(path: str | Path, limited: bool = True) -> list[Opener]:
     if start.startswith(_GZIP):
         return [cast(Opener, partial(gzip.open, path))]
     members = _members(path, limited) if start.startswith(_ZIP) else []
-    return members or [partial(path.open, "rb")]
+    return members or [lambda: path.open("rb")]
 
 
 def _members(path: Path, limited: bool) -> list[Opener]:
@@ -153,4 +153,5 @@ def _array_table(stream: IO[bytes]) -> Table:
 
 
 def _field(values: np.ndarray) -> pl.Series:
-    return tidied(pl.Series(values.astype({"M": "datetime64[us]", "S": str, "U": str}.get(values.dtype.kind, float))))
+    kind = {"M": "datetime64[us]", "S": "str", "U": "str"}.get(values.dtype.kind, "float64")
+    return tidied(pl.Series(values.astype(kind)))

@@ -1,7 +1,8 @@
 """Times from text, from numbers, or from several columns. They have a zone only if the file gives one."""
 
 import re
-from datetime import timedelta, timezone
+from contextlib import suppress
+from datetime import datetime, timedelta, timezone
 
 import numpy as np
 import pandas as pd
@@ -24,8 +25,10 @@ _CLOCK = (
     "(?P<hour>[0-9]{1,2})(?:[:.h]?(?P<minute>[0-9]{2})(?:[:.]?(?P<second>[0-9]{2})(?:[.,:](?P<fraction>[0-9]+))?)?)?"
     "[ \u202f\xa0]?(?:(?P<half>[ap])[.]? ?m[.]?)?"
 )
-_ZONE = " ?(?P<zone>z|[a-z]{3,4})? ?(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?"
+_ZONE = " ?(?P<zone>z|[a-z]{3,4}|[a-z]+/[a-z_/]+)? ?(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?"
 _STAMP = f"(?i)^'?(?:[a-z]{{2,9}},? )??(?P<date>{_DATE})(?:(?:[t_:-]|,? *(?:[-@] )?){_CLOCK}{_ZONE})?$"
+# A clock before the year, as in "Tue Mar 11 08:00:00 2025" and "08:00 11/03/2025".
+_CLOCK_EARLY = r"(?i)^((?:[a-z]+,? ){0,2} ?(?:[0-9]+ )?)([0-9]+:[0-9:.]+(?: [a-z]{2,4})?),? ([0-9./-]{4,10})$"
 _IS_STAMP = re.compile(_STAMP)
 _IS_CLOCK = re.compile(rf"(?i)(?=\d\d?:\d\d|\d\d?\.\d\d\.\d\d$|\d\d? ?[ap]m){_CLOCK}{_ZONE}")
 _IS_ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?")
@@ -36,7 +39,7 @@ _EXCEL_1970 = 25_569
 
 def is_stamp(text: str) -> bool:
     """Whether this looks like a date, with or without a time. Bare digits are left to `number_format`."""
-    match = _IS_STAMP.match(text)
+    match = _IS_STAMP.match(re.sub(_CLOCK_EARLY, r"\1\3 \2", text))
     if not match or re.fullmatch(r"\d*[.,]?\d*|\d+-\d{1,2}-\d|\d\.\d+\.\d\d?", text):
         return False
     return not re.search("[a-z]{3}", match["date"], re.IGNORECASE) or is_date(match["date"])
@@ -77,7 +80,7 @@ def parse_times(columns: dict[str, pl.Series], choices: Choices) -> pd.DatetimeI
         if "date_format" in choices.given or times.notna().mean() > 0.5:
             choices.made["date_format"] = form
             return times
-    if is_text(cells) and not any(is_stamp(cell) for cell in cells.drop_nulls().head(5)):
+    if is_text(cells) and not any(is_stamp(cell) for cell in cells.drop_nulls().head(5).to_list()):
         numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         cells = numbers if numbers.count() * 2 > cells.count() else cells
     if not is_text(cells):
@@ -130,11 +133,16 @@ def _from_text(cells: pl.Series, choices: Choices) -> pd.DatetimeIndex:
     if len(cells) > 10_000 and (cells.approx_n_unique() or 0) * 3 < len(cells):  # type: ignore[operator]
         codes, texts = codes_of(cells.fill_null(""))
         return _from_text(pl.Series(texts), choices)[codes]
+    if len(cells) == 1 and _IS_ISO.match(cells[0] or ""):  # a stream's line: polars would take longer
+        with suppress(ValueError):
+            return pd.DatetimeIndex([datetime.fromisoformat(cells[0])]).as_unit("us")
     if len(cells) and (iso := _IS_ISO.fullmatch(cells[0] or "")):
         times = cells.str.to_datetime(f"%Y-%m-%d{iso[1]}%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
         years = times.to_numpy().astype("datetime64[Y]").astype(np.int64)
         if not times.has_nulls() and int(years.min()) + 1970 in YEARS and int(years.max()) + 1970 in YEARS:
             return pd.DatetimeIndex(times.to_numpy())
+    if any(re.match(_CLOCK_EARLY, cell) for cell in cells.drop_nulls().head(5).to_list()):
+        cells = cells.str.replace(_CLOCK_EARLY, "${1}${3} ${2}")
     parts = cells.str.extract_groups(_STAMP).struct.unnest()
     wall = pd.DatetimeIndex(parse_dates(parts["date"], _time_of_day(parts), choices))
     return _with_offsets(wall, parts, cells)

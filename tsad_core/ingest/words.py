@@ -20,7 +20,8 @@ def _one_of(pattern: str) -> Callable[[str], bool]:
 names_time = _one_of(
     "(utc|local|unix|epoch|event|sample|log|record|measurement|elapsed|date)?"
     "(time|timestamp|date|ts|t|dt|ds|epoch|zeit|zeitstempel|datum|uhrzeit|fecha|hora|heure|horodatage|tijd"
-    "|时间|日期|время|дата)(utc|local|unix|epoch|s|ms|us|ns|sec|seconds|millis|min)?"
+    "|时间|日期|время|дата)(utc|local|unix|epoch|s|ms|us|ns|sec|seconds|millis|min|string)?"
+    "|.*timestamp.*|tstamp|(created|recorded|measured)at"
 )
 names_hour = _one_of("hour|stunde|hora|heure")
 names_counter = _one_of(
@@ -31,9 +32,10 @@ names_machine = _one_of(
     "|pump|motor|node|run|simulationrun|series|anlage|maschine)(id|name|no|nr|number)?|id"
 )
 names_tag = _one_of(
-    "(tag|sensor|variable|metric|field|parameter|signal|channel|point|item|attribute|measure)(id|name|path)?|name|key"
+    "(tag|sensor|var|variable|metric|field|parameter|signal|channel|point|item|attribute|measure)(id|name|path)?"
+    "|name|key|entityid"
 )
-names_value = _one_of("(tag|sensor|measure|measured|metric|numeric)?(value|val|reading)|wert|messwert|valeur|valor")
+names_value = _one_of("(tag|sensor|var|measured?|metric|numeric|float)?(value|val|reading)|wert|messwert|valeur|valor")
 names_unit = _one_of("(eng|engineering)?units?|uom|eu|einheit|unité|unidad")
 names_description = _one_of("descriptions?|descriptor|desc|beschreibung")
 names_remark = _one_of("(comment|note|remark|message|annotation|kommentar|bemerkung)s?")
@@ -64,8 +66,8 @@ says_missing = _one_of(
 )
 
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|.{0,8}[°%/µ²³].{0,8}|deg ?[cfk]?|-|rpm|pp[mb]|psi[ag]?|m?bar[ag]?|gpm|lpm|cfm|ph|db|min|m3|[ckm]?m"
-    r"|[kmgh]?(pa|w|wh|v|va|var|a|hz|n|nm|g|l|j|b|s)|[cfkth]|percent|volts?|amps?|celsius",
+    r"[(\[].*[)\]]|\S{0,8} ?[°%/µ²³] ?\S{0,8}|deg ?[cfk]?|-|rpm|pp[mb]|psi[ag]?|m?bar[ag]?|gpm|lpm|cfm|ph|db|min|m3"
+    r"|[ckm]?m|[kmgh]?(pa|w|wh|v|va|var|a|hz|n|nm|g|l|j|b|s)|[cfkth]|percent|volts?|amps?|celsius",
     re.IGNORECASE,
 )
 
