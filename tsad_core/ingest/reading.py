@@ -19,7 +19,7 @@ from tsad_core.ingest.roles import Roles, find_roles
 from tsad_core.ingest.sensors import Sensors, no_sensors
 from tsad_core.ingest.signals import Kind, bad_quality
 from tsad_core.ingest.stamps import parse_times
-from tsad_core.ingest.table import Table, as_text, codes_of, distinct, split_names
+from tsad_core.ingest.table import Table, as_text, codes_of, distinct, split_names, unique_names
 from tsad_core.ingest.time_columns import is_date_only, unpaired, unreadable_times
 
 
@@ -128,7 +128,7 @@ class Reading:
         roles, columns = self.roles, list(table.columns)
         runs, ids = codes_of(table.columns[roles.id]) if roles.id and self.choices.made.get("runs") else (None, [])
         tags, names = codes_of(table.columns[roles.tag]) if roles.tag else (None, [])
-        rows_of = {} if tags is None else dict(zip(names, rows_by_code(tags), strict=True))
+        rows_of = {} if tags is None else dict(zip(unique_names(names), rows_by_code(tags), strict=True))
         series = tags if runs is None else runs if tags is None else runs * len(names) + tags
         times = None if written is None else unfolded(written, series, self.choices, self._latest)
         keys = self._keys(table, times, [] if series is None or tags is None else rows_by_code(series))
