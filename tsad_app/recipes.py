@@ -8,7 +8,7 @@ from typing import Any
 from tsad_core import Monitor
 
 MODEL_FILE, EDGES_FILE = "model.tsad", "edges.csv"
-_WIDTH = 90
+_WIDTH = 70
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 
 PATIENCE_SECONDS = 90
 _AT_REST = """() => document.querySelector('[data-test-script-state="notRunning"] .st-key-pages')
-    && !document.querySelector('[data-stale="true"], .tsad-chart:not([data-state="drawn"])')"""
+    && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
+    && !document.querySelector('.tsad-chart:not([data-state="drawn"])')"""
 
 
 class Dashboard:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -29,8 +28,8 @@ _STATES = {
 def warnings(result: Result) -> None:
     """What the reader must know before trusting the chart."""
     model = selection.model()
-    trained, notices = _standing(result_key(), result, model is not None and model.dataset == selection.get("data"))
-    if trained:
+    same_data, notices = model is not None and model.dataset == selection.get("data"), _notices(result_key(), result)
+    if trained := _trained_share(result_key(), result, same_data):
         notice(
             f"{theme.percent(trained)} of these rows lie in the period that the model was trained on. "
             "They score lower than new data would, so the figures below flatter it.",
@@ -64,7 +63,7 @@ def sensors(result: Result, data: Dataset) -> None:
     with left:
         renaming(monitor, data)
     with right:
-        messages = _standing(result_key(), result, False)[1]["message"]
+        messages = _notices(result_key(), result)["message"]
         st.markdown("Instrument notices", help="Sensors that could not be monitored for a while. The rest still were.")
         if messages.empty:
             st.caption("None: every sensor reported throughout.")
@@ -108,16 +107,16 @@ def _rows_in_gaps(result: Result) -> float:
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
-def _standing(key: Any, _result: Result, same_data: bool) -> tuple[float, pd.DataFrame]:
-    """What no policy changes: the share of rows in the training period, and the instrument notices."""
-    return _trained_share(_result, same_data), _result.notices
+def _notices(key: str, _result: Result) -> pd.DataFrame:
+    return _result.notices
 
 
-def _trained_share(result: Result, same_data: bool) -> float:
-    monitor, data = result.monitor, result.data
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _trained_share(key: str, _result: Result, same_data: bool) -> float:
+    monitor, data = _result.monitor, _result.data
     if not same_data and not (data.has_time and monitor.step):
         return 0
-    trained = replace(monitor.preparation.plan, off=None).healthy_rows(data, monitor.step) & ~result.rows.off
+    trained = replace(monitor.preparation.plan, off=None).healthy_rows(data, monitor.step) & ~_result.rows.off
     if not same_data:
         trained &= timeline.span_rows(data.frame.index, [(monitor.provenance.start, monitor.provenance.end)])
     return float(trained.mean())

@@ -22,7 +22,7 @@ def model_list() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Your models", anchor=False)
         with st.popover("Upload a model", icon=":material/upload:"):
-            st.file_uploader("A .tsad model file", key=_upload_key(), on_change=_add_upload)
+            st.file_uploader("A .tsad model file", key="model-upload", on_change=_add_upload)
     if not entries:
         st.caption("None yet. Train one, or upload a model file.")
     page = st.pagination(-(-len(entries) // _A_PAGE), key="models") if len(entries) > _A_PAGE else 1
@@ -69,15 +69,9 @@ def _confirm_deletion(entry: ModelEntry) -> None:
             st.rerun()
 
 
-def _upload_key() -> str:
-    """A new key after each upload empties the box, and lets Streamlit free the file."""
-    return f"model-upload-{st.session_state.get('model-uploads', 0)}"
-
-
 @telling_errors()
 def _add_upload() -> None:
-    if upload := st.session_state[_upload_key()]:
-        st.session_state["model-uploads"] = st.session_state.get("model-uploads", 0) + 1
+    if upload := st.session_state["model-upload"]:
         entry = workspace().models.add_file(upload.name, upload)
         selection.select_model(entry.id)
         tell(f"Added {entry.name}, and selected it.", "success")

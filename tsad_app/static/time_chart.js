@@ -2,6 +2,7 @@
 
 const MODES = { zoom: "Zoom", pan: "Pan", select: "Select" };
 const CLICK_PIXELS = 4;
+const HANDLE_PIXELS = 62;
 
 function loadPlotly(address) {
   window.tsadPlotly ??= new Promise((resolve, reject) => {
@@ -47,6 +48,7 @@ class TimeChart {
     const figure = JSON.parse(data.figure);
     const layout = { ...figure.layout, dragmode: this.mode ?? data.drag, selectdirection: "h" };
     layout.legend = { ...layout.legend, uirevision: "kept" };
+    if (data.threshold != null) layout.margin = { ...layout.margin, r: HANDLE_PIXELS };
     const config = { ...data.config, displayModeBar: false, doubleClick: false, showTips: false, responsive: false };
     const first = !this.plot.layout;
     await this.Plotly.react(this.plot, figure.data, layout, config);
@@ -113,7 +115,7 @@ class TimeChart {
     if (this.line.hidden) return;
     const [x, y] = [this.axis("x"), this.axis("y")];
     const top = y._offset + Math.min(Math.max(y.d2p(this.level), 0), y._length);
-    Object.assign(this.line.style, { width: `${x._offset + this.plot._fullLayout._size.w}px`, top: `${top}px` });
+    Object.assign(this.line.style, { left: `${x._offset}px`, top: `${top}px` });
     this.tag.textContent = `↕ ${this.level.toLocaleString("en", { maximumSignificantDigits: 3 })}`;
   }
 

@@ -29,6 +29,7 @@ class Shading:
     colour: str
     pattern: str = ""  # a Plotly fill pattern such as "/", so that colour is not the only signal
     strip: bool = False  # a bar along the bottom, in place of the full height
+    outline: bool = False
 
 
 def event_shading(result: Result) -> Shading:
@@ -103,7 +104,7 @@ def score_figure(
     labels = result.data.labels if labels is None else labels
     shadings = [event_shading(result), *unscored_shadings(result)]
     shadings += [] if labels is None else [label_shading(labels)]
-    shadings += [] if selected is None else [Shading("Selected", [selected], theme.SELECTED)]
+    shadings += [] if selected is None else [Shading("Selected", [selected], theme.SELECTED, outline=True)]
     scale = score_axis(result)
     figure = time_figure(axis, rows, height, shadings).update_layout(yaxis=scale)
     figure.add_traces(line_traces(axis.line(result.scores.score, rows), "Score", theme.ACCENT))
@@ -140,7 +141,7 @@ def scores_axis(monitor: Monitor, score: np.ndarray) -> dict[str, Any]:
 
 
 def time_figure(axis: TimeAxis, rows: Rows, height: int, shadings: Sequence[Shading] = ()) -> go.Figure:
-    """A figure with the time axis and the shadings, ready for lines. Shadings lie on "y"'s neighbour, "y99"."""
+    """A figure with the time axis and the shadings, ready for lines. The shadings have the y axis "y99"."""
     figure = theme.new_figure(
         height,
         xaxis=axis.layout(rows) | {"anchor": "y99"},
@@ -194,7 +195,8 @@ def _shading_trace(shading: Shading, corners: list[Any]) -> go.Scatter:
         y=np.tile(np.array([0, top, top, 0], np.float32), len(corners) // 4),
         yaxis="y99",
         name=theme.escape(shading.name),
-        mode="none",
+        mode="lines" if shading.outline else "none",
+        line={"color": shading.colour, "width": 1.5},
         fill="toself",
         fillcolor=theme.faded(shading.colour, opacity),
         fillpattern=hatch | {"bgcolor": theme.faded(shading.colour, 0.1)} if shading.pattern else None,

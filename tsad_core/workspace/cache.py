@@ -15,6 +15,7 @@ from filelock import FileLock
 
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
+from tsad_core.files import replacing
 from tsad_core.workspace.storage import digest, read_json, write_json
 
 MOST_BYTES = 8 << 30
@@ -65,17 +66,16 @@ class Cache:
 
 
 def save_arrays(folder: Path, arrays: dict[str, np.ndarray | None]) -> None:
-    folder.mkdir(exist_ok=True)
-    for name, array in arrays.items():
-        if array is not None:
-            with (folder / f"{name}.npy").open("wb") as file:
-                np.save(file, array, allow_pickle=False)
-                file.flush()
-                os.fsync(file.fileno())
+    present = {name: array for name, array in arrays.items() if array is not None}
+    write_json(folder / "arrays.json", list(present))  # so that one which goes missing is noticed
+    for name, array in present.items():
+        with replacing(folder / f"{name}.npy") as draft, draft.open("wb") as file:
+            np.save(file, array, allow_pickle=False)
 
 
 def load_arrays(folder: Path) -> dict[str, np.ndarray]:
-    return {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
+    names = read_json(folder / "arrays.json")
+    return {name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in names}
 
 
 def save_dataset(folder: Path, data: Dataset) -> None:

@@ -88,6 +88,11 @@ class Datasets:
         """Read once, then from a fast copy. Raises the reader's TsadError or Question. The values are read-only."""
         return self._opened(self._reading(id))
 
+    def keyed(self, id: str) -> tuple[str, Dataset]:
+        """`key` and `load` of one and the same reading, whatever another tab changes meanwhile."""
+        reading = self._reading(id)
+        return digest(reading), self._opened(reading)
+
     def key(self, id: str) -> str:
         """Changes whenever `load` would give something else: key caches on it."""
         return digest(self._reading(id))

@@ -10,12 +10,13 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from tsad_core.errors import TsadError
 from tsad_core.workspace.storage import digest, is_id, locked, read_json, records, remove, write_json, writing
 
 REQUEST, STATUS, ALIVE, CANCEL = "job.json", "status.json", "alive.lock", "cancel"
@@ -72,8 +73,12 @@ class Jobs:
                 remove(self.folder / job.id / REQUEST)
                 self._processes.pop(job.id, None)
             request: dict[str, Any] = {"title": title, "task": name, "arguments": arguments, "submitted": time.time()}
-            write_json(self.folder / id / REQUEST, request)
-            self._start(id)
+            try:
+                write_json(self.folder / id / REQUEST, request)
+                self._start(id)
+            except TsadError:
+                remove(self.folder / id / REQUEST)
+                raise
         return Job(id, **request)
 
     def all(self) -> list[Job]:
@@ -102,8 +107,10 @@ class Jobs:
 
     def _job(self, id: str, request: dict[str, Any]) -> Job:
         job = Job(id, **request, **read_json(self.folder / id / STATUS, {}))
-        if not job.live or self._alive(job):
+        if not job.live:
             return job
+        if self._alive(job):
+            return replace(job, stage="Cancelling", seconds_left=None) if (self.folder / id / CANCEL).exists() else job
         job = Job(id, **request, **read_json(self.folder / id / STATUS, {}))  # it may have just finished
         return Job(id, **request, state="failed", error=_CRASHED) if job.live else job
 
@@ -117,3 +124,5 @@ class Jobs:
                 return False
         except Timeout:
             return True
+        except OSError:  # with no room even for a lock, nothing holds one
+            return False

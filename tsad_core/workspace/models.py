@@ -1,6 +1,7 @@
 """The models in a workspace. Each is an ordinary model file, which always holds the latest tuning."""
 
 import hashlib
+import os
 import shutil
 import uuid
 from collections.abc import Callable
@@ -123,10 +124,11 @@ class Models:
 
 
 def _stamp(path: Path) -> bytes:
-    """Tells versions of a model file apart, as its time cannot: a zip ends with the checksum of each member."""
+    """Tells versions of a file apart, which its time alone may not: a zip ends with each member's checksum."""
     try:
         with path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - (1 << 18)))
-            return hashlib.sha256(file.read()).digest()
+            status = os.fstat(file.fileno())
+            file.seek(max(0, status.st_size - (1 << 16)))
+            return hashlib.sha256(b"%d" % status.st_mtime_ns + file.read()).digest()
     except OSError:
         return b""

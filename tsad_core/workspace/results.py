@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tsad_core.models.contract import Scores
+from tsad_core.monitor import Monitor
 from tsad_core.prepare.preparation import Rows
 from tsad_core.result import Result
 from tsad_core.workspace.cache import Cache, load_arrays, save_arrays
@@ -14,7 +15,7 @@ from tsad_core.workspace.datasets import Datasets
 from tsad_core.workspace.models import Models
 from tsad_core.workspace.storage import digest
 
-_IN_MEMORY = 8
+_IN_MEMORY = 6
 
 
 class Results:
@@ -24,25 +25,27 @@ class Results:
 
     def key(self, model: str, dataset: str) -> str:
         """Changes whenever the scores would, but not with the alarm policy: key caches on it."""
-        monitor = self._models.load(model)
-        return digest(model, sorted(monitor.muted), monitor.renames, self._datasets.key(dataset))
+        return _key(model, self._models.load(model), self._datasets.key(dataset))
 
     def get(self, model: str, dataset: str, **reporting: Any) -> Result:
         """The result under the model's saved policy. `reporting` is `progress` and `cancel`, should it need scoring."""
-        monitor, key = self._models.load(model), self.key(model, dataset)
-        slot = self._slot(key)
+        monitor, (data_key, data) = self._models.load(model), self._datasets.keyed(dataset)
+        slot = self._slot(key := _key(model, monitor, data_key))
 
         def score() -> Result:
-            return monitor.score(self._datasets.load(dataset), **reporting)
+            return monitor.score(data, **reporting)
 
         def load(folder: Path) -> Result:
             rows, scores = Rows(**load_arrays(folder / "rows")), Scores(**load_arrays(folder / "scores"))
-            data = monitor.preparation.match(self._datasets.load(dataset), monitor.renames)
-            return Result(monitor, data, rows, scores)
+            return Result(monitor, monitor.preparation.match(data, monitor.renames), rows, scores)
 
         result = slot.get("latest") or self._cache.fetch(key, score, _save, load)
         slot["latest"] = result = result if result.monitor is monitor else replace(result, monitor=monitor)
         return result
+
+
+def _key(model: str, monitor: Monitor, data_key: str) -> str:
+    return digest(model, sorted(monitor.muted), monitor.renames, data_key)
 
 
 def _save(folder: Path, result: Result) -> None:
