@@ -60,7 +60,7 @@ def test_the_m_step_matches_its_slow_twin(decay):
 
 
 def test_members_draw_within_the_papers_bounds():
-    draws = [draw_slice(12, 29, 270, np.random.default_rng(seed)) for seed in range(1000)]
+    draws = [draw_slice((12, 29, 270), np.random.default_rng(seed)) for seed in range(1000)]
     sizes = np.array([(len(variables), len(range(29)[steps]), len(series)) for variables, steps, series in draws])
     assert (sizes.min(axis=0).tolist(), sizes.max(axis=0).tolist()) == ([2, 6, 216], [11, 23, 270])
 

@@ -1,6 +1,7 @@
 """The three dense autoencoders that RaPP can score with, and their training."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -92,7 +93,7 @@ def _stack(widths: list[int]) -> nn.Sequential:
     return nn.Sequential(*blocks, last)
 
 
-def _folded(stack: nn.Module) -> list[Layer]:
-    *blocks, last = stack.children()
-    layers = [*(fuse_linear_bn_eval(*list(block.children())[:2]) for block in blocks), last]
+def _folded(stack: Any) -> list[Layer]:
+    *blocks, last = stack
+    layers = [*(fuse_linear_bn_eval(layer, norm) for layer, norm, _ in blocks), last]
     return [{name: array.numpy().T.copy() for name, array in layer.state_dict().items()} for layer in layers]

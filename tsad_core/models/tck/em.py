@@ -55,7 +55,7 @@ def maximise(
             squares, total = strength * spread[v] ** 2, strength
             for t in range(steps):
                 mean = np.float32(previous[v, t, g])
-                weight = offset = square = np.float32(0)
+                weight, offset, square = np.float32(0), np.float32(0), np.float32(0)
                 for n in range(count):
                     share, distance = posteriors[g, n] * seen[v, t, n], values[v, t, n] - mean
                     weight += share
@@ -63,7 +63,7 @@ def maximise(
                     square += share * distance * distance
                 support[t, g], pull[t, g] = weight, offset + weight * (mean - centre[v, t])
                 squares += square
-                total += weight
+                total += float(weight)
             variances[v, g] = max(squares / total, LEAST_VARIANCE)
         _smooth(centre[v], spread[v], smoothness, support, pull, variances[v], means[v])
     return means, variances

@@ -47,7 +47,7 @@ class Member:
 
     @classmethod
     def fit(cls, values: np.ndarray, seen: np.ndarray, components: int, random: np.random.Generator) -> Self:
-        variables, segment, series = draw_slice(*values.shape, random)
+        variables, segment, series = draw_slice(values.shape, random)
         values, seen = (array[variables, segment].take(series, axis=2) for array in (values, seen))
         prior = Prior.of(values, seen, *random.uniform([0.001, 0.005, 0.001], [1, 0.2, 0.2]))
         posteriors = np.eye(components, dtype=np.float32).take(random.integers(components, size=len(series)), axis=1)
@@ -101,10 +101,9 @@ def split_gaps(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values, seen.astype(np.float32)
 
 
-def draw_slice(
-    variables: int, steps: int, series: int, random: np.random.Generator
-) -> tuple[np.ndarray, slice, np.ndarray]:
+def draw_slice(shape: tuple[int, ...], random: np.random.Generator) -> tuple[np.ndarray, slice, np.ndarray]:
     """One member's variables, segment and series."""
+    variables, steps, series = shape
 
     def between(low: int, high: int) -> int:
         return int(random.integers(low, max(low, high), endpoint=True))

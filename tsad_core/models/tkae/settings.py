@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 
 from tsad_core.models.settings import DetectorSettings, Settings, setting
 
+_ALIGNMENT = "Weight of making the codes' similarities match the kernel. More groups better; less rebuilds better."
+
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkSettings(Settings):
@@ -24,7 +26,7 @@ class NetworkSettings(Settings):
     cell: str = setting("lstm", "The kind of recurrent unit.", choices=("lstm", "gru"))
     layers: int = setting(1, "Recurrent layers of the encoder, and of the decoder.", low=1, high=4)
     width: int = setting(48, "Units in a layer, and size of the code.", low=2, high=256)
-    alignment: float = setting(0.5, "Weight of making the codes' similarities match the kernel.", low=0, high=10)
+    alignment: float = setting(0.1, _ALIGNMENT, low=0, high=10)
     sampling: float = setting(0.9, "How often the decoder trains on its own previous output.", low=0, high=1)
     hiding: float = setting(0.6, "The largest share of readings hidden in training, to learn filling.", low=0, high=0.9)
     decay: float = setting(1e-5, "Weight of half the sum of squared weights.", low=0, high=0.1)
@@ -40,4 +42,5 @@ class TKAESettings(NetworkSettings, DetectorSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class TKAEEncoderSettings(NetworkSettings):
+    alignment: float = setting(0.5, _ALIGNMENT, low=0, high=10)
     restarts: int = setting(5, "Mixtures of each size in the kernel.", low=1, high=100)
