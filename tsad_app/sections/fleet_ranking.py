@@ -67,8 +67,7 @@ def table(results: Path, ranking: pd.DataFrame) -> None:
         ranking.assign(
             status=[[status] for status in ranking["status"]],
             time_in_alarm=100 * ranking["time_in_alarm"],
-            peak=[None if pd.isna(peak) else f"{theme.number(peak, 2)} ×" for peak in ranking["peak"]],
-            monitored=ranking["monitored"].map(theme.percent),
+            monitored=(100 * ranking["monitored"]) // 1,  # never rounded up to all of it
         ),
         key="ranking",
         on_select=choose,
@@ -91,10 +90,10 @@ def table(results: Path, ranking: pd.DataFrame) -> None:
                 color=theme.ALARM,
                 width=130,
             ),
-            "peak": column.TextColumn("Peak", help="The highest score, as a multiple of the machine's threshold."),
+            "peak": column.NumberColumn("Peak", help="The highest score, over the threshold.", format="%,.1f ×"),
             "sensors": column.TextColumn("Most blamed", help="The sensors behind its longest event."),
             "last_event": column.TextColumn("Last event", help="When the last event began."),
-            "monitored": column.TextColumn("Monitored", help="The share of its running time that was scored."),
+            "monitored": column.NumberColumn("Monitored", help="The running time that was scored.", format="%d%%"),
             "note": column.TextColumn("Note"),
         },
     )

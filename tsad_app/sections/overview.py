@@ -67,7 +67,7 @@ def chart(entry: DatasetEntry, read: Dataset, choice: Choice | None) -> None:
         data,
         key="readings",
         on_range=partial(healthy_data.mark, choice, marking) if choice else None,
-        hint=_summary(read),
+        hint=_summary(read) + " · read like an earlier file" * bool(entry.remembered),
     )
     if choice:
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -62,7 +62,9 @@ def shown_data(selected: DatasetEntry) -> tuple[DatasetEntry, Dataset, bool]:
 
 def account(entry: DatasetEntry, data: Dataset) -> None:
     """All that was dropped, merged or filled, and the form that overrides each choice."""
-    notes = data.notes or ["Nothing was dropped, merged or filled."]
+    notes = [*data.notes] or ["Nothing was dropped, merged or filled."]
+    if entry.remembered:
+        notes.append("Took on the choices made for an earlier file with the same sensors and layout.")
     st.markdown("\n".join(f"- {literal(note)}" for note in notes))
     if "id" in data.options and (data.options.get("machine") or data.options.get("runs")):
         again = _without(entry.options, "machine", "runs") | {"id": data.options["id"]}

@@ -1,17 +1,19 @@
-"""Read next week's file as last week's was read. Choices carry over only between files with the same sensors."""
+"""Read next week's file as last week's was read. Choices carry over only with the same sensors and layout."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from itertools import takewhile
 
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.ingest import carry_over
 from tsad_core.prepare.names import positions
 from tsad_core.workspace.datasets import Datasets
+from tsad_core.workspace.storage import digest
 
 _DOCUMENT = "export"
 _SAME_EXPORT = 0.8  # share of the earlier file's sensors
+_LAYOUT = ("sheet", "time", "tag", "value", "id")
 _MOST_TRIES = 4  # each is a reading of the whole file
 
 
@@ -34,35 +36,21 @@ def is_like(datasets: Datasets, id: str | None, data: Dataset) -> bool:
 
 def _recalling(datasets: Datasets, id: str) -> Dataset:
     exports = [export for entry in datasets.all() if (export := datasets.document(entry.id, _DOCUMENT))]
-    try:
+    with suppress(TsadError):  # a file that can't be read alone may yet be read with an earlier one's choices
         plain = datasets.load(id)
-    except TsadError:
-        tried: list[dict[str, Any]] = []
-        for export in exports:
-            if export["choices"] not in tried and len(tried) < _MOST_TRIES:
-                tried.append(export["choices"])
-                alike = [other["sensors"] for other in exports if other["choices"] == export["choices"]]
-                if (data := _trying(datasets, id, export["choices"], alike)) is not None:
-                    return data
-        raise
-    export = next((export for export in exports if _has(plain, export["sensors"])), None)
-    if export is None or all(plain.options.get(name) == value for name, value in export["choices"].items()):
-        return plain
-    hinted = _trying(datasets, id, export["choices"], [export["sensors"]])
-    return plain if hinted is None else hinted
-
-
-def _trying(datasets: Datasets, id: str, choices: dict[str, Any], alike: list[list[str]]) -> Dataset | None:
-    """Keep these choices if, read with them, the file has one of these sets of sensors."""
-    datasets.change(id, remembered=choices)
-    with suppress(TsadError):
-        data = datasets.load(id)
-        if any(_has(data, sensors) for sensors in alike):
-            if "machine" in data.options:  # a dataset's documents are kept by the machine in its own options
-                datasets.change(id, options={name: data.options[name] for name in ("id", "machine")})
-            return data
-    datasets.change(id, remembered={})
-    return None
+        alike = (export for export in exports if _has(plain, export["sensors"]))
+        exports = list(takewhile(lambda export: not export["choices"].items() <= plain.options.items(), alike))
+    distinct = {digest(export): export for export in exports}
+    for export in list(distinct.values())[:_MOST_TRIES]:
+        datasets.change(id, remembered=export["choices"])
+        with suppress(TsadError):
+            data = datasets.load(id)
+            if _has(data, export["sensors"]) and all(data.options.get(r) == export["choices"].get(r) for r in _LAYOUT):
+                if "machine" in data.options:  # a dataset's documents are kept by the machine in its own options
+                    datasets.change(id, options={name: data.options[name] for name in ("id", "machine")})
+                return data
+        datasets.change(id, remembered={})
+    return datasets.load(id)
 
 
 def _has(data: Dataset, sensors: Sequence[str]) -> bool:
