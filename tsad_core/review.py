@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import compress
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -169,10 +170,16 @@ class Review:
 
     def _holders(self, data: Dataset) -> np.ndarray:
         """For each row, the position of the verdict that holds there; -1 for none."""
-        holders = np.full(len(data), -1, np.int32)
-        for at, (start, stop) in enumerate(self.bounds(data).tolist()):
-            holders[start:stop] = at
-        return holders
+        if data not in self._held:
+            holders = np.full(len(data), -1, np.int32)
+            for at, (start, stop) in enumerate(self.bounds(data).tolist()):
+                holders[start:stop] = at
+            self._held[data] = holders
+        return self._held[data]
+
+    @cached_property
+    def _held(self) -> WeakKeyDictionary[Dataset, np.ndarray]:
+        return WeakKeyDictionary()
 
 
 def read_verdicts(source: str | Path | IO[bytes]) -> Review:

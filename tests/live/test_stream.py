@@ -16,7 +16,7 @@ def with_counter(frame):
 
 @cache
 def trained(model, step):
-    return tsad.fit(with_counter(plant(step=step)), model, off="flow < 60 for 4")
+    return tsad.fit(with_counter(plant(step=step)), model, off="flow < 60 for 4", actions={"noise": "drifting"})
 
 
 def troubled(rng, step, rows=360):

@@ -20,6 +20,14 @@ def judged(result: Result, rows: slice, sensors: np.ndarray) -> np.ndarray:
     return np.where(unusable, np.nan, result.rows.values[rows, sensors])
 
 
+def steadied(result: Result, rows: slice, sensors: np.ndarray) -> np.ndarray:
+    """`judged`, less the wandering that the healthy data already showed."""
+    values, wandering = judged(result, rows, sensors), result.rows.wandering
+    wanders = np.isin(sensors, wandering)
+    values[:, wanders] -= result.rows.level[rows, np.searchsorted(wandering, sensors[wanders])]
+    return values
+
+
 def from_expected(result: Result, rows: slice, sensors: np.ndarray) -> np.ndarray:
     expected, spread = result.scores.expected, result.monitor.scorer.spread
     assert expected is not None and spread is not None
@@ -46,7 +54,7 @@ def healthy_range(result: Result) -> np.ndarray:
 def blame(result: Result, start: int, stop: int) -> np.ndarray:
     """Each sensor's share of the score over some rows. For a model that blames none, its share of the deviation."""
     everyone, total = np.arange(len(result.monitor.sensors)), np.zeros(len(result.monitor.sensors))
-    distance = from_expected if has_expected(result) else judged
+    distance = from_expected if has_expected(result) else steadied
     for first in range(start, stop, block := max(1, 1_000_000 // len(everyone))):
         rows, given = slice(first, min(first + block, stop)), result.scores.contributions
         parts = distance(result, rows, everyone) ** 2 if given is None else given[rows]

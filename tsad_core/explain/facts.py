@@ -79,7 +79,8 @@ def sensor_departure(result: Result, at: int, start: int, stop: int) -> tuple[De
     by_model = False
     if deviation.has_expected(result):
         strayed = _from_expected(result, at, rows, start - first)
-        if strayed and not (left and {left.direction, strayed.direction} == {"high", "low"}):
+        overruled = left and strayed and {left.direction, strayed.direction} == {"high", "low"}
+        if strayed and (not overruled or at in result.rows.wandering):
             left, by_model = strayed, True
     if left is None:
         return None, None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsad_core.explain.deviation import judged
+from tsad_core.explain.deviation import steadied
 from tsad_core.explain.facts import lead_in
 from tsad_core.models.contract import HasGraph
 from tsad_core.result import Result
@@ -39,7 +39,7 @@ def broken_relations(result: Result, start: int, stop: int, sensors: list[str]) 
         healthy = covariance[np.ix_(pair, pair)]
         correlation = healthy[0, 1] / np.sqrt(healthy[0, 0] * healthy[1, 1])
         if abs(correlation) >= _LEAST_CORRELATION:
-            times, earlier = (_distance(judged(result, rows, pair), healthy) for rows in (during, before))
+            times, earlier = (_distance(steadied(result, rows, pair), healthy) for rows in (during, before))
             if times > max(_BROKEN, _WORSENED * earlier):
                 found.append(Relation(names[source], names[target], float(correlation), times))
     return sorted(found, key=lambda relation: -relation.times)[:MOST_RELATIONS]
