@@ -35,13 +35,14 @@ def event_picker(result: Result) -> None:
                 + "".join(f" · {sensor}" for sensor in event.sensors[:1])
                 for event in nearby.itertuples()
             }
+            key = f"tsad-event-{hash(tuple(names.values()))}"  # the browser answers with a label, which may be stale
             st.selectbox(
                 "Event",
                 names,
                 format_func=names.__getitem__,
                 label_visibility="collapsed",
                 width=380,
-                **bound("tsad-event", number, partial(selection.select_event, result)),
+                **bound(key, number, partial(selection.select_event, result)),
             )
             _step_button(result, "Next", number + 1, "chevron_right")
 
