@@ -8,7 +8,7 @@ import numpy as np
 
 from tsad_core.models.contract import Detector, Scores
 from tsad_core.models.healthy import Healthy
-from tsad_core.models.windows import spread_evenly, trailing_mean
+from tsad_core.models.windows import in_blocks, trailing_mean
 from tsad_core.prepare import gaps
 from tsad_core.prepare.preparation import Rows
 from tsad_core.prepare.wandering import shifted
@@ -33,11 +33,11 @@ class Scorer:
         """Try the fitted detector on held-out rows: as they are, and with each sensor missing in turn."""
         rows = healthy.held_out_rows(detector.warmup)
         trial_rows = int(np.clip(_TRIAL_CELLS / len(precision) ** 2, *_TRIAL_ROWS))
-        trial = list(healthy.pieces(_in_blocks(rows, trial_rows, 2), detector.context))
+        trial = list(healthy.pieces(in_blocks(rows, trial_rows, 2), detector.context))
         sample = detector.score(trial[0][0])
         blames = sample.contributions is not None and not detector.takes_gaps and len(precision) > 1
         excess = _excess(detector, trial, precision, report) if blames else None
-        spread = None if sample.expected is None else _spread(detector, healthy, _in_blocks(rows, _SPREAD_ROWS, 20))
+        spread = None if sample.expected is None else _spread(detector, healthy, in_blocks(rows, _SPREAD_ROWS, 20))
         return cls(detector, excess, spread)
 
     def pieces(self, rows: Rows, chosen: np.ndarray) -> Iterator[tuple[int, int, int]]:
@@ -87,14 +87,6 @@ class Scorer:
         before, after = (np.maximum(shares, 0).sum(axis=1, dtype=float) for shares in (piece.contributions, kept))
         share = np.divide(after, before, out=np.ones(scored), where=before > 0)
         return Scores(piece.score * share, kept, piece.expected)
-
-
-def _in_blocks(rows: np.ndarray, most: int, blocks: int) -> np.ndarray:
-    """At most `most` of the rows, in a few blocks spread over the period."""
-    if len(rows) <= most:
-        return rows
-    length = most // blocks
-    return np.concatenate([rows[at : at + length] for at in spread_evenly(np.arange(len(rows) - length + 1), blocks)])
 
 
 def _excess(

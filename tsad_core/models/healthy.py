@@ -33,6 +33,11 @@ class Healthy:
         """Held-out rows with `before` rows of their stretch before them."""
         return np.flatnonzero((self.history >= before) & (self.fold == held_out))
 
+    def by_fold(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """The rows in order, cut wherever their fold changes, each part with its fold."""
+        for part in np.split(rows, 1 + np.flatnonzero(np.diff(self.fold[rows]))):
+            yield int(self.fold[part[0]]), part
+
     def pieces(self, rows: np.ndarray, context: int) -> Iterator[tuple[np.ndarray, int]]:
         """Unbroken pieces that end in the given rows, in order, each with how many of its last rows those are."""
         chosen = np.zeros(len(self.values), bool)

@@ -30,3 +30,11 @@ def trailing_mean(values: np.ndarray, length: int) -> np.ndarray:
 def spread_evenly(rows: np.ndarray, most: int) -> np.ndarray:
     """At most `most` of the rows, evenly spaced, so that a cost stops growing with the recording."""
     return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
+
+
+def in_blocks(rows: np.ndarray, most: int, blocks: int) -> np.ndarray:
+    """At most `most` of the rows, in a few blocks spread over the period."""
+    if len(rows) <= most:
+        return rows
+    length = most // blocks
+    return np.concatenate([rows[at : at + length] for at in spread_evenly(np.arange(len(rows) - length + 1), blocks)])

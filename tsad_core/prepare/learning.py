@@ -43,7 +43,7 @@ def learn_preparation(data: Dataset, plan: Plan, *, fill: bool) -> tuple[Prepara
         readings = cleaned(data.frame[name].to_numpy()[chosen], sensor)
         measures.append(measure(readings, elapsed, sensor))
         values[:, at] = Scaling.fit(measures[-1:], [sensor]).standardise(readings[:, None], elapsed, slice(1))[0][:, 0]
-    if not any(low < high for _, _, low, high, _ in measures):
+    if not any(low < high for _, _, low, high, *_ in measures):
         raise TsadError("No sensor varies in the healthy data, so there is nothing to learn. Choose a livelier period.")
 
     if rule := plan.off_rule:  # stored under the sensor's name as the data spells it
@@ -80,13 +80,13 @@ def check_windows(healthy: Healthy, warmup: int, step: int | None) -> None:
 def _usable_rows(
     values: np.ndarray, elapsed: np.ndarray, preparation: Preparation, fill: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Drop rows with no data and, if most rows are whole, those that would teach the model its own stand-ins."""
+    """Drop rows with no data and, if nearly all are whole, those that would teach the model its own stand-ins."""
     scaling = preparation.scaling
     keep = ~(np.isnan(values) | (scaling.low == scaling.high)).all(axis=1)
     if fill:
         lost = gaps.fill(values, stretch_history(np.ones_like(keep), elapsed), preparation.precision)
         whole = ~lost.any(axis=1)
-        keep = whole if whole.mean() > 0.7 else ~lost.all(axis=1)
+        keep = whole if whole.mean() > 0.95 else ~lost.all(axis=1)
     else:
         keep |= np.roll(keep, 1)  # one skipped sample doesn't split a series
     history = stretch_history(keep, elapsed)

@@ -18,9 +18,13 @@ _STEADY_SHARE = 0.15  # a direction is steady if less of its variance than this 
 
 
 def slow_share(values: np.ndarray, blocks: int) -> np.ndarray:
-    """The share of variance that lies between so many blocks of the period. Medians, so that a fault doesn't count."""
-    levels = [np.median(block, axis=0) for block in np.array_split(values, min(blocks, len(values)))]
-    return np.var(levels, axis=0) / np.maximum(np.var(values, axis=0, dtype=float), 1e-300)
+    """The share of variance that lies between so many blocks of the period.
+
+    Means and medians must agree: a fault moves the first, and a coarse reading makes the second jump.
+    """
+    parts = np.array_split(values, min(blocks, len(values)))
+    levels = [[centre(part, axis=0) for part in parts] for centre in (np.mean, np.median)]
+    return np.var(levels, axis=1).min(axis=0) / np.maximum(np.var(values, axis=0, dtype=float), 1e-300)
 
 
 def shifted(values: np.ndarray, sensors: np.ndarray, shift: np.ndarray) -> np.ndarray:

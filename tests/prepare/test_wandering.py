@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+import tsad_core as tsad
+from tests.plants import plant, with_offset
+from tsad_core.prepare.health import check_sensors
+from tsad_core.prepare.wandering import Wandering
+
+MODELS = ["pca", "gdn", "auto"]
+
+
+def seasons():
+    """Two temperatures follow one slow rise, which goes on far beyond the healthy period."""
+    frame, rng = plant(9000), np.random.default_rng(1)
+    season = 20 * np.sin(np.linspace(0, 1.5, len(frame)))
+    frame = frame.assign(outside=season + rng.normal(0, 0.2, 9000), inlet=9 + 0.7 * season + rng.normal(0, 0.2, 9000))
+    return frame.iloc[:3000], frame.iloc[3000:]
+
+
+def test_a_trend_wanders_but_a_cycle_or_a_hidden_fault_does_not():
+    healthy = with_offset(seasons()[0], "level", slice(100, 300), 10).assign(cycle=np.sin(np.arange(3000) / 50))
+    health = check_sensors(healthy, np.ones(3000, bool))
+    assert [name for name, sensor in health.items() if sensor.action == "drifting"] == ["outside", "inlet"]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_new_season_holds_no_alarm_on(model):
+    healthy, new = seasons()
+    result = tsad.fit(healthy, model=model).score(new)
+    assert result.alarm.mean() < 0.01
+    assert (result.expected["outside"] - new["outside"]).abs().mean() < 0.5
+
+
+@pytest.mark.parametrize("sensor", ["pressure", "inlet"])
+def test_a_lasting_offset_stays_in_alarm_through_the_seasons(sensor):
+    healthy, new = seasons()
+    result = tsad.fit(healthy).score(with_offset(new, sensor, slice(2000, None), 3))
+    assert result.alarm.iloc[:2000].mean() < 0.01
+    assert result.alarm.iloc[2020:].all()
+
+
+def test_the_level_is_the_median_of_three_means_within_the_stretch():
+    values = np.random.default_rng(0).normal(size=(200, 1)).cumsum(axis=0).astype(np.float32)
+    history = np.r_[np.arange(120), np.arange(80)]
+    level = Wandering.fit(values, np.array([0])).level(values, history)
+    for row in (20, 119, 125, 199):
+        window = values[row - min(history[row], 20) : row + 1, 0]
+        assert level[row, 0] == pytest.approx(np.median(window.reshape(3, -1).mean(axis=1)), abs=1e-5)

@@ -1,3 +1,0 @@
-from tsad_core.models.gdn import GDN as Auto
-
-__all__ = ["Auto"]

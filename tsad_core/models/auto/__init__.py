@@ -1,0 +1,5 @@
+"""The default detector: seven checks on every sensor, each measured against its own healthy range."""
+
+from tsad_core.models.auto.detector import Auto
+
+__all__ = ["Auto"]

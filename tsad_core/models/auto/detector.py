@@ -1,0 +1,174 @@
+"""GDN, RaPP and a linear model, voting through their checks."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tsad_core.models.auto import checks
+from tsad_core.models.auto.linear import Linear, Moments
+from tsad_core.models.auto.suspects import trace
+from tsad_core.models.contract import Detector, Scores, State
+from tsad_core.models.gdn import GDN
+from tsad_core.models.gdn.settings import GDNSettings
+from tsad_core.models.healthy import FOLDS, Healthy
+from tsad_core.models.rapp import RaPP
+from tsad_core.models.rapp.detector import RaPPSettings
+from tsad_core.models.settings import DetectorSettings, setting
+from tsad_core.models.windows import in_blocks
+from tsad_core.progress import Reporter
+
+_LINEAR_WINDOW = 4
+_MOST_COLUMNS = 3000  # of the linear model's window; its cost grows with their cube
+_LEAST_NOISE = 0.005  # variance, of a standardised sensor
+_NOISE_OF_RANGE = 0.012  # so that a sensor known for big spikes is forgiven small ones
+_USUAL_CELLS = 3_000_000
+_SCORED_CELLS = 15_000_000
+_BLOCKS = 60
+_LEARNT = ("bias", "pattern")  # checks whose networks have seen the training folds
+_ECHOED = ("surprise", "bias")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoSettings(DetectorSettings):
+    top_k: int = setting(GDNSettings.top_k, "The most neighbours that a sensor has in the graph.", low=1, high=1000)
+    window: int = setting(GDNSettings.window, "Earlier rows that GDN's forecast reads.", low=3, high=100)
+
+
+class Findings(NamedTuple):
+    energies: checks.Energies
+    moved: np.ndarray
+    disagreement: np.ndarray
+
+
+class Auto(Detector):
+    Settings = AutoSettings
+    settings: AutoSettings
+
+    def __init__(self, settings: AutoSettings) -> None:
+        super().__init__(settings)
+        self.gdn = GDN(GDNSettings(top_k=settings.top_k, window=settings.window))
+        self.rapp = RaPP(RaPPSettings())
+
+    @property
+    def warmup(self) -> int:
+        return self.gdn.warmup
+
+    @property
+    def context(self) -> int:
+        return self.warmup + checks.MEMORY - 1
+
+    def members(self) -> list[Detector]:
+        return [self, self.gdn, self.rapp]
+
+    def fit(self, healthy: Healthy, seed: int, report: Reporter) -> None:
+        self.gdn.fit(healthy, seed, report.part("Training GDN", 0, 0.4))
+        self.rapp.fit(healthy, seed, report.part("Training RaPP", 0.4, 0.75))
+        report = report.part("Learning the healthy ranges", 0.75, 1)
+        values, sensors = healthy.values, healthy.values.shape[1]
+        noise = np.maximum(_LEAST_NOISE, (_NOISE_OF_RANGE * np.ptp(values, axis=0).astype(float)) ** 2)
+        moments = Moments.of(healthy, int(np.clip(_MOST_COLUMNS // sensors, 2, _LINEAR_WINDOW)), noise)
+        self._use(moments.model())
+        unseen_by = []
+        for fold in range(FOLDS):
+            report(fold / FOLDS / 2)
+            unseen_by.append(moments.model(without=fold))
+        self._learn_usual(healthy, noise, unseen_by, report.part(report.stage, 0.5, 1))
+
+    def held_out_scores(self, healthy: Healthy) -> np.ndarray:
+        """Worked out in `fit`, for every fold and not just the last."""
+        return self._healthy_scores
+
+    def score(self, values: np.ndarray) -> Scores:
+        found = self._find(values, self.linear)
+        ratios = self.usual.ratios(found.energies, found.moved)
+        score = _weigh(ratios, 0).sum(axis=1, dtype=float) / self.typical
+
+        unit = np.sqrt(self.usual.high["disagreement"])
+        lasting = checks.lasting(found.disagreement) / unit
+        traced = trace(found.disagreement / unit, lasting, self._echo / unit)
+        own_share = np.minimum((traced.energy + 1) / (ratios["disagreement"] + 1), 1)
+        ratios |= {name: ratios[name] * own_share for name in _ECHOED} | {"disagreement": traced.energy}
+        ratios["jump"] = found.energies["jump"] / checks.JUMP
+        blame = _weigh(ratios, 1) + np.float32(1e-12)
+        blame *= (score / blame.sum(axis=1))[:, None]
+        return Scores(score, blame, values[self.warmup :] - traced.now * unit * self.linear.sizes)
+
+    def state(self) -> State:
+        return {
+            "gdn": {"settings": asdict(self.gdn.settings), "state": self.gdn.state()},
+            "rapp": {"settings": asdict(self.rapp.settings), "state": self.rapp.state()},
+            "linear": asdict(self.linear),
+            "usual": asdict(self.usual),
+            "error_sizes": self.error_sizes,
+            "share_size": self.share_size,
+            "typical": self.typical,
+        }
+
+    def restore(self, state: State) -> None:
+        self.gdn = GDN(GDNSettings.parse(state["gdn"]["settings"]))
+        self.rapp = RaPP(RaPPSettings.parse(state["rapp"]["settings"]))
+        self.gdn.restore(state["gdn"]["state"])
+        self.rapp.restore(state["rapp"]["state"])
+        self._use(Linear(**state["linear"]))
+        self.usual, self.typical = checks.Usual(**state["usual"]), state["typical"]
+        self.error_sizes, self.share_size = state["error_sizes"], state["share_size"]
+
+    def _use(self, linear: Linear) -> None:
+        self.linear, self._echo = linear, linear.echo
+
+    def _errors(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """GDN's forecast errors and RaPP's shares."""
+        shares = self.rapp.score(values).contributions
+        assert shares is not None
+        return values[self.warmup :, None] - self.gdn.forecasts(values), shares[self.warmup - self.rapp.warmup :]
+
+    def _find(self, values: np.ndarray, linear: Linear) -> Findings:
+        residuals, (errors, shares) = linear.residuals(values, self.warmup), self._errors(values)
+        energies = checks.energies(residuals, errors / self.error_sizes, shares / self.share_size)
+        return Findings(energies, checks.movement(values, self.warmup), residuals.disagreement)
+
+    def _learn_usual(self, healthy: Healthy, noise: np.ndarray, unseen_by: list[Linear], report: Reporter) -> None:
+        """Run the checks over the healthy period, each fold through the linear model that left it out."""
+        rows, sensors = np.flatnonzero(healthy.history >= self.warmup), healthy.values.shape[1]
+        sample = in_blocks(rows, max(_USUAL_CELLS // sensors, 3000), _BLOCKS)
+        pieces = (self._errors(piece) for piece, _ in healthy.pieces(sample, self.warmup))
+        errors, shares = map(np.concatenate, zip(*pieces, strict=True))
+        self.error_sizes = np.sqrt(errors.var(axis=0) + noise).astype(np.float32)
+        self.share_size = max(float(np.median(shares.mean(axis=1))), 1e-9)
+
+        def across(rows: np.ndarray) -> Iterator[tuple[int, checks.Energies, np.ndarray]]:
+            for fold, part in healthy.by_fold(rows):
+                for piece, count in healthy.pieces(part, self.context):
+                    found = self._find(piece, unseen_by[fold])
+                    yield fold, {name: one[-count:] for name, one in found.energies.items()}, found.moved[-count:]
+                report(part[-1] / len(healthy.values))
+
+        _, found, moved = zip(*across(sample), strict=True)
+        energies = {name: np.concatenate([piece[name] for piece in found]) for name in found[0]}
+        held_out = healthy.fold[sample] == FOLDS - 1
+        optimism = {name: _optimism(energies[name], held_out) for name in _LEARNT}
+        for name, factor in optimism.items():
+            energies[name][~held_out] *= factor
+        self.usual = checks.Usual.of(energies, np.concatenate(moved))
+
+        scores = []
+        for fold, piece, movement in across(in_blocks(rows, _SCORED_CELLS // sensors, _BLOCKS)):
+            fair = {name: piece[name] * factor for name, factor in optimism.items() if fold != FOLDS - 1}
+            scores.append(_weigh(self.usual.ratios(piece | fair, movement), 0).sum(axis=1, dtype=float))
+        self.typical = max(float(np.median(np.concatenate(scores))), 0.01)
+        self._healthy_scores = np.concatenate(scores) / self.typical
+
+
+def _weigh(ratios: checks.Energies, use: int) -> np.ndarray:
+    weights = {name: weight[use] for name, weight in checks.WEIGHTS.items() if weight[use]}
+    return sum(weight * checks.evidence(ratios[name]) for name, weight in weights.items())
+
+
+def _optimism(energy: np.ndarray, held_out: np.ndarray) -> float:
+    """How much smaller a network's errors are on the rows that it trained on."""
+    if held_out.all() or not held_out.any():
+        return 1.0
+    totals = energy.sum(axis=1)
+    return max(1.0, float(np.median(totals[held_out]) / max(np.median(totals[~held_out]), 1e-12)))
