@@ -25,6 +25,7 @@ def test_scores_come_back_from_csv_unchanged(zone):
     text = exports.table_bytes(exports.row_table(result.to_frame()))
     table = pd.read_csv(io.BytesIO(text))
     assert list(table["time"]) == list(map(str, result.score.index))
+    assert b"NaN" not in text
     np.testing.assert_allclose(table["score"], result.score, rtol=1e-14)
     assert list(table["alarm"]) == list(result.alarm)
 

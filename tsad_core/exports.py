@@ -76,8 +76,8 @@ def _csv_column(column: pd.Series) -> pl.Series:
     if isinstance(column.dtype, pd.DatetimeTZDtype):
         return _zoned_text(column)
     if column.dtype.kind in "biufM":
-        return pl.from_pandas(column)
-    return _inert(pl.from_pandas(column.astype("str")).cast(pl.String))
+        return pl.Series(column)
+    return _inert(pl.Series(column.astype("str")).cast(pl.String))
 
 
 def _inert(text: pl.Series) -> pl.Series:
@@ -87,10 +87,10 @@ def _inert(text: pl.Series) -> pl.Series:
 def _zoned_text(times: pd.Series) -> pl.Series:
     """Wall-clock time and its offset. Polars cannot hold every zone that pandas can, such as a bare +05:30."""
     wall = times.dt.tz_localize(None)
-    minutes = pl.from_pandas((wall - times.dt.tz_convert(None)).dt.total_seconds() // 60).cast(pl.Int32)
+    minutes = pl.Series((wall - times.dt.tz_convert(None)).dt.total_seconds() // 60).cast(pl.Int32)
     offsets = {m: f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in minutes.drop_nulls().unique()}
     suffixes = minutes.replace_strict(offsets, return_dtype=pl.String).cast(pl.String)  # also when there are none
-    return pl.from_pandas(wall).dt.to_string(_TIME_FORMAT) + suffixes
+    return pl.Series(wall).dt.to_string(_TIME_FORMAT) + suffixes
 
 
 def _write_excel(file: IO[bytes], parts: Iterator[pd.DataFrame]) -> None:
@@ -134,4 +134,4 @@ def _excel_column(column: pd.Series) -> pl.Series:
         column = (column.dt.tz_localize(None) - _EXCEL_EPOCH).dt.total_seconds().div(86400).rename(column.name)
     if column.dtype.kind == "f":
         column = column.where(np.isfinite(column))
-    return pl.from_pandas(column if column.dtype.kind in "biuf" else column.astype("str"))
+    return pl.Series(column if column.dtype.kind in "biuf" else column.astype("str"))

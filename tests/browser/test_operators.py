@@ -62,6 +62,11 @@ def test_imported_verdicts_retrain_a_model_that_waits_to_be_chosen(dashboard, wo
     dashboard.settle()
     assert list(pd.read_csv(dashboard.download("Export verdicts"))["verdict"]) == ["fault", "false alarm"]
 
+    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 3.5 * 33})  # ticks the third event
+    expect(page.get_by_text("Mark 1 as")).to_be_visible()
+    dashboard.click("Planned")
+    assert load_review(workspace, own_data).verdicts[-1].verdict == "planned"
+
     page.get_by_role("button", name="Retrain from the verdicts").click()
     expect(dashboard.metric("Faults caught")).to_have_text(["1 of 1", "1 of 1"])
     assert dashboard.address["model"] == quick_model

@@ -120,3 +120,13 @@ def test_drift_is_a_lasting_shift_and_not_a_fault():
     result = monitor.score(with_offset(new, "level", slice(900, None), 3))
     assert list(drift(result).index) == ["level"] and drift(result)["message"].iloc[0].startswith("level now reads")
     assert drift(result, Review().judging(result.data, 900, 1500, "fault")).empty
+
+
+def test_a_pump_that_starts_once_has_not_gone_both_ways_and_a_blip_is_no_precedent_for_a_long_run():
+    healthy, new = plant().assign(pump=0.0), plant(900, 1).assign(pump=0.0)
+    healthy.iloc[[*range(100, 103), *range(700, 703)], -1] = 30.0
+    new.iloc[[*range(100, 103), *range(400, 700)], -1] = 30.0
+    result = tsad.fit(healthy, "gdn").score(new)
+    blip, run = (result.explain((new.index[first], new.index[last])) for first, last in ((100, 115), (400, 710)))
+    assert "pump read high" in blip.sentence and "pump read high" in run.sentence
+    assert run.similar and "resembles" not in run.sentence

@@ -10,6 +10,7 @@ import pytest
 import tsad_core as tsad
 from tests.plants import plant, with_offset
 from tsad_app.cli import main
+from tsad_app.commands import score
 from tsad_core.ingest import streaming
 
 
@@ -101,3 +102,12 @@ def test_scoring_in_chunks_writes_the_same_files(site, monkeypatch, capsys):
         pd.testing.assert_frame_equal(pd.read_csv(f"{table}--chunks.csv"), pd.read_csv(f"{table}--no-chunks.csv"))
     chunked, whole = capsys.readouterr().out.splitlines()
     assert chunked == whole
+
+
+def test_a_large_file_that_is_newest_first_is_read_whole(site, tmp_path, monkeypatch):
+    header, lines, _ = site
+    append(tmp_path / "reversed.csv", header, *lines[::-1])
+    monkeypatch.setattr(score, "WHOLE_FILE_BYTES", 1)
+    for name in ("new", "reversed"):
+        assert main(["score", "m.tsad", f"{name}.csv", "-o", f"{name}-scores.csv"]) == 0
+    pd.testing.assert_frame_equal(pd.read_csv("new-scores.csv"), pd.read_csv("reversed-scores.csv"))

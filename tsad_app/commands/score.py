@@ -13,7 +13,7 @@ import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import progress_bar, say
 from tsad_core import exports
-from tsad_core.ingest import read_chunks
+from tsad_core.ingest import LIMITS, read_chunks
 from tsad_core.live.stream import Update
 from tsad_core.result import STATES
 
@@ -39,15 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     shared.check_outputs([arguments.output, arguments.events], [arguments.model, *arguments.files])
     monitor = shared.tuned(tsad.load(arguments.model), arguments)
-    (file, *more), chunks = arguments.files, arguments.chunks
-    if chunks and more:
-        raise tsad.TsadError("--chunks takes a single file. Score the files one at a time, or leave it out.")
-    if chunks or (chunks is None and not more and file.is_file() and file.stat().st_size > WHOLE_FILE_BYTES):
-        events, summary = _score_chunks(monitor, arguments)
-    else:
-        result = score_files(monitor, arguments)
-        exports.write_table(arguments.output, exports.row_table(result.to_frame()))
-        events, summary = result.events, repr(result)
+    events, summary = _score_as_size_allows(monitor, arguments)
     if arguments.events:
         exports.write_table(arguments.events, exports.events_table(events))
     print(summary)
@@ -58,6 +50,23 @@ def score_files(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tsad.Re
     say(data.notes)
     with progress_bar("Scoring") as progress:
         return monitor.score(data, progress=progress)
+
+
+def _score_as_size_allows(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tuple[pd.DataFrame, str]:
+    """Writes the scores, and gives the events and a summary."""
+    (file, *more), chunks = arguments.files, arguments.chunks
+    if chunks and more:
+        raise tsad.TsadError("--chunks takes a single file. Score the files one at a time, or leave it out.")
+    if chunks or (chunks is None and not more and file.is_file() and file.stat().st_size > WHOLE_FILE_BYTES):
+        try:
+            return _score_chunks(monitor, arguments)
+        except tsad.TsadError as error:
+            if chunks or "in chunks" not in str(error) or file.stat().st_size > LIMITS["bytes"]:
+                raise
+            say(["The file's layout or order doesn't allow chunks, so it is read whole."])
+    result = score_files(monitor, arguments)
+    exports.write_table(arguments.output, exports.row_table(result.to_frame()))
+    return result.events, repr(result)
 
 
 def _score_chunks(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tuple[pd.DataFrame, str]:

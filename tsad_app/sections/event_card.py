@@ -1,6 +1,7 @@
 """The card that leads the Explain page: a sentence, a chart, the verdict, precedents and broken relations."""
 
 import html
+from typing import Any
 
 import streamlit as st
 
@@ -36,9 +37,9 @@ def verdict(explanation: Explanation) -> None:
     own = f"{selection.get('data')}-{explanation.start}-{explanation.stop}"
     kind, note, given = f"verdict-{own}", f"note-{own}", explanation.verdict
     st.session_state[kind], st.session_state[note] = (given.verdict, given.note) if given else (None, "")
-    saving = {"on_change": _save, "args": [explanation, kind, note]}
+    saving: dict[str, Any] = {"on_change": _save, "args": [explanation, kind, note]}
     with st.container(border=True, gap="xsmall"):
-        st.pills("**Verdict**", VERDICTS, format_func=str.capitalize, key=kind, help=VERDICT_HELP, wrap=True, **saving)  # type: ignore[call-overload]
+        st.pills("**Verdict**", VERDICTS, format_func=str.capitalize, key=kind, help=VERDICT_HELP, wrap=True, **saving)
         st.text_input(
             "Note", key=note, placeholder="Add a note", max_chars=_LONGEST_NOTE, label_visibility="collapsed", **saving
         )

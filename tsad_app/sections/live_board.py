@@ -1,6 +1,5 @@
 """The current state, score and top sensors of a feed, and its events so far."""
 
-import html
 import time
 
 import pandas as pd
@@ -52,8 +51,10 @@ def _now(feed: Feed) -> None:
     board, latest = feed.board, feed.board.recent.iloc[-1]
     state, threshold = latest["state"], theme.number(board.monitor.policy.threshold)
     with st.container(horizontal=True, vertical_alignment="center", gap="large", border=True):
-        word = html.escape(f"{_SIGNS[state]} {state.capitalize()}")
-        st.html(f'<div class="tsad-state" style="--tone: {theme.STATE_COLOURS[state]}">{word}</div>', width=190)
+        tone, word = theme.STATE_COLOURS[state], f"{_SIGNS[state]} {state.capitalize()}"
+        if state == "normal" and latest["score"] > board.monitor.policy.threshold:
+            tone, word = theme.SELECTED, "△ High score<small>Too brief for an alarm so far</small>"
+        st.html(f'<div class="tsad-state" style="--tone: {tone}">{word}</div>', width=210)
         st.metric("Score", theme.number(latest["score"]), help=f"The threshold is {threshold}.", width=90)
         st.metric("Latest row", theme.moment(latest.name), help="The newest row that has been scored.", width=240)
         if isinstance(feed, Replay):
@@ -68,8 +69,8 @@ def _top_sensors(board: Board) -> None:
     units = board.monitor.preparation.units
     with st.container(gap="xsmall"):
         for name, share, reading in (top := board.top_sensors()).itertuples():
-            said = f"{name} · {theme.number(reading, 4)} {units.get(name, '')}".strip()
-            st.progress(min(float(share), 1.0), f"{literal(said)} · {theme.percent(share)}")
+            said = f"{name} reads {theme.number(reading, 4)} {units.get(name, '')}".strip()
+            st.progress(min(float(share), 1.0), f"**{theme.percent(share)}** · {literal(said)}")
         if top.empty:
             st.caption("The latest row blames no sensor.")
         if board.unmonitored:

@@ -43,7 +43,7 @@ def retrain(result: Result, review: Review) -> None:
     if job and job.live:
         jobs.watch(job.id)
         return
-    new = workspace().models.find(job and job.outcome.get("retrained"))
+    new = workspace().models.find(job.outcome.get("retrained") if job else None)
     if job and job.state == "failed":
         notice(job.error, "error")
     _start(result, review, old, data, again=new is not None)

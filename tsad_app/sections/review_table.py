@@ -67,7 +67,7 @@ def _actions(result: Result, lines: list[_Line], chosen: list[_Line]) -> None:
     waiting = [line for line in lines if not line.verdict]
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         label = "Explain it" if len(chosen) == 1 else "Review the next" if waiting else "Explain the first"
-        if st.button(label, type="primary", icon=":material/troubleshoot:"):
+        if st.button(label, type="primary" if waiting else "secondary", icon=":material/troubleshoot:"):
             line = (chosen if len(chosen) == 1 else waiting or lines)[0]
             if line.event:
                 selection.select_event(result, line.event)
@@ -105,7 +105,8 @@ def _import(result: Result) -> None:
 def _lines(result: Result, review: Review) -> list[_Line]:
     table = result.events
     spans = list(zip(table["first_row"].tolist(), (table["last_row"] + 1).tolist(), strict=True))
-    lines = [_Line(*span, *rest) for span, *rest in zip(spans, table.index, review.on(result.data, spans), strict=True)]
+    judged = zip(spans, table.index, review.on(result.data, spans), strict=True)
+    lines = [_Line(start, stop, event, verdict) for (start, stop), event, verdict in judged]
     lines += [_Line(start, stop, None, verdict) for verdict, start, stop in review.without_alarm(result)]
     return sorted(lines, key=lambda line: line.start)
 

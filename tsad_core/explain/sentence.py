@@ -13,6 +13,7 @@ from tsad_core.review import VERDICTS
 
 NAMED_SHARE = 0.35  # of the leading sensor's blame
 _MOST_OTHERS = 2
+_LONGER = 3  # times; an event that differs more in length is not said to resemble another
 _WENT = {"high": "read high", "low": "read low", "noisy": "read both high and low"}
 
 
@@ -23,7 +24,9 @@ def sentences(result: Result, start: int, stop: int, facts: list[SensorFacts], s
         return [f"These rows have no score ({states}), so there is nothing to explain."]
     said = [_lead(result, start, facts[0])]
     said += [_other(result, other, facts[0]) for other in companions(facts)]
-    return said + [_resemblance(result, match) for match in similar[:1]]
+    # A blip on the same sensors must not pass its verdict on to a fault that lasts for days.
+    alike = [one for one in similar if 1 / _LONGER <= (one.stop - one.start) / (stop - start) <= _LONGER]
+    return said + [_resemblance(result, match) for match in alike[:1]]
 
 
 def companions(facts: list[SensorFacts]) -> list[SensorFacts]:

@@ -103,11 +103,6 @@ def own_shading(explanation: Explanation) -> Shading:
     return Shading(f"Event {explanation.event}", span, theme.ALARM)
 
 
-def match_name(result: Result, match: Match) -> str:
-    when = theme.moment(result.data.frame.index[match.start])
-    return f"Event {match.event}, {when}" if match.event else when[0].upper() + when[1:]
-
-
 def blame_figure(explanation: Explanation, height: int = 340) -> go.Figure:
     sensors = explanation.sensors
     bar = go.Bar(
@@ -175,7 +170,7 @@ def _overlay(
     """The match's readings, moved in time so that the two start together."""
     result, shift, (first, last) = explanation.result, match.start - explanation.start, around(explanation)
     first, last = max(first, -shift), min(last, len(result.data) - shift)
-    name, traces = match_name(result, match), list[go.Scatter]()
+    name, traces = f"Event {match.event}, laid over" if match.event else "Look-alike, laid over", list[go.Scatter]()
     for number, sensor in enumerate(explanation.named):
         if sensor in result.data.frame:
             readings = result.data.frame[sensor].to_numpy()[first + shift : last + shift]

@@ -43,7 +43,7 @@ class Board:
     @property
     def unmonitored(self) -> list[str]:
         """Sensors without a usable reading in the latest row."""
-        missing = [] if self._latest is None else np.flatnonzero(self._latest.missing[-1])
+        missing = [] if self._latest is None else np.flatnonzero(self._latest.missing[-1]).tolist()
         return [name for at in missing if (name := self.monitor.sensors[at]) not in self.monitor.muted]
 
     def _take(self, update: Update) -> None:

@@ -9,7 +9,6 @@ from tsad_core.explain.relations import Relation
 from tsad_core.explain.sentence import between, compared
 from tsad_core.explain.similar import Match
 from tsad_core.figures import theme
-from tsad_core.figures.explanation import match_name
 from tsad_core.prepare.timeline import describe_rows
 from tsad_core.result import Result
 from tsad_core.review import Verdict
@@ -52,7 +51,8 @@ def relation_line(relation: Relation) -> str:
 
 def match_line(result: Result, match: Match) -> str:
     judged = verdict_name(match.verdict) + (f", “{match.verdict.note}”" if match.verdict and match.verdict.note else "")
-    return f"{match_name(result, match)} · {math.floor(100 * match.similarity)}% alike · {judged}"
+    name = (f"Event {match.event}, " if match.event else "") + span(result, match.start, match.stop)
+    return f"{name} · {math.floor(100 * match.similarity)}% alike · {judged}"
 
 
 def sensor_rows(explanation: Explanation) -> list[dict[str, str]]:

@@ -53,7 +53,7 @@ def report_html(
     review, index = review or Review(), result.data.frame.index
     chosen, drifted = chosen_explanations(result, review, events), drift(result, review)["message"]
     overview = score_figure(result, labels=review.labels(result.data), height=280)
-    figures = [overview, *(card_figure(one, height=150 + 75 * len(one.named), bins=_BINS) for one in chosen)]
+    figures = [overview, *(card_figure(one, height=160 + 60 * len(one.named), bins=_BINS) for one in chosen)]
     loader = jinja2.PackageLoader(__package__, ".")
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     return environment.get_template("report.html").render(
