@@ -72,10 +72,10 @@ class Dashboard:
 
     def drag_across(self, key, start, end):
         """Drag over a time chart, between two shares of its width; equal shares make a click."""
-        area = self.page.locator(f".st-key-{key} .nsewdrag").last
+        area = self.page.locator(f".st-key-{key} .nsewdrag").first
         area.scroll_into_view_if_needed()
         box = area.bounding_box()
-        self._drag(*[(box["x"] + share * box["width"], box["y"] + 12) for share in (start, end)])
+        self._drag(*[(box["x"] + share * box["width"], box["y"] + 6) for share in (start, end)])
         return self.settle()
 
     def drag_threshold(self, pixels_down):

@@ -35,6 +35,8 @@ def warnings(result: Result) -> None:
             "They score lower than new data would, so the figures below flatter it.",
             "warning",
         )
+    if muted := result.monitor.muted:
+        st.caption(f":material/notifications_off: Muted, and so not monitored: {literal(names.listed(muted))}")
     if len(notices):
         more = f" There are {len(notices) - 1:,} more notices under Sensors, below." if len(notices) > 1 else ""
         notice(notices["message"].iloc[0] + more, "warning")
@@ -66,7 +68,7 @@ def sensors(result: Result, data: Dataset) -> None:
         messages = _notices(result_key(), result)["message"]
         st.markdown("Instrument notices", help="Sensors that could not be monitored for a while. The rest still were.")
         if messages.empty:
-            st.caption("None: every sensor reported throughout.")
+            st.caption("None: no sensor was absent, frozen or silent for long.")
         else:
             st.dataframe(messages.rename("Notice"), hide_index=True, height=min(38 + 35 * len(messages), 250))
 

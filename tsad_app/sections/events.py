@@ -18,6 +18,7 @@ from tsad_core.prepare.timeline import describe_rows
 from tsad_core.workspace.reviews import load_review
 
 _JUDGED = ("caught", "false_events", "precision", "recall", "far")
+_JUDGED_ON_FAULTS_ALONE = ("caught", "unlabelled_events", "precision", "recall")
 
 
 def figures(result: Result, labels: pd.Series | None) -> None:
@@ -27,7 +28,8 @@ def figures(result: Result, labels: pd.Series | None) -> None:
     rate = theme.number(totals["events"].value * rows / scored, 2) if scored else "undefined"
     shown = [(metric.title, metric.text, metric.help) for metric in totals.values()]
     shown.insert(1, (f"Events {period}", rate, "Counted over the time that was scored."))
-    shown += [(judged[name].title, judged[name].text, judged[name].help) for name in _JUDGED if judged]
+    names = _JUDGED if judged and judged["false_events"].defined else _JUDGED_ON_FAULTS_ALONE
+    shown += [(judged[name].title, judged[name].text, judged[name].help) for name in names if judged]
     with st.container(horizontal=True, gap="medium", horizontal_alignment="distribute" if judged else "left"):
         for title, text, help in shown:
             st.metric(title, text, help=help, width="content")

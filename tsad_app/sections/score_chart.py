@@ -17,7 +17,7 @@ from tsad_core.figures.axis import Rows
 from tsad_core.figures.timeseries import score_figure
 from tsad_core.figures.tradeoff import add_tradeoff
 
-_HINT = "Drag the red line to set the threshold; the panels on the right show what each height gives. Click an event."
+_HINT = "Drag the red threshold line: the panels on the right show what each height gives. Click an event to select it."
 
 
 def score_chart(result: Result, labels: pd.Series | None) -> None:

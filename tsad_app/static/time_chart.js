@@ -103,9 +103,10 @@ class TimeChart {
   watchClick(down) {
     if (!this.data.clicks || down.button || !down.target.classList.contains("nsewdrag")) return;
     const x = this.axis("x");
+    const pixel = down.clientX - this.plot.getBoundingClientRect().left - x._offset;
     const released = (up) => {
-      if (Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > CLICK_PIXELS) return;
-      this.send("click", x.p2d(down.clientX - this.plot.getBoundingClientRect().left - x._offset));
+      const moved = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY);
+      if (moved <= CLICK_PIXELS && pixel <= x._length) this.send("click", x.p2d(pixel));
     };
     document.addEventListener("pointerup", released, { once: true });
   }

@@ -106,7 +106,10 @@ def score_figure(
     shadings += [] if labels is None else [label_shading(labels)]
     shadings += [] if selected is None else [Shading("Selected", [selected], theme.SELECTED, outline=True)]
     scale = score_axis(result)
-    figure = time_figure(axis, rows, height, shadings).update_layout(yaxis=scale)
+    figure = time_figure(axis, rows, height, shadings).update_layout(yaxis=scale, yaxis99_overlaying="y")
+    for events in figure.select_traces({"name": "Event"}):  # a solid cap, as a short event's shading is faint
+        cap = {"y": 1 - _LABEL_STRIP / 2 * events.y, "fillcolor": theme.ALARM, "showlegend": False}
+        figure.add_trace(go.Scatter(events.update(legendgroup="Event"), **cap))
     figure.add_traces(line_traces(axis.line(result.scores.score, rows), "Score", theme.ACCENT))
     if threshold:
         figure.add_trace(threshold_trace(figure, result.monitor.policy.threshold))
@@ -147,6 +150,7 @@ def time_figure(axis: TimeAxis, rows: Rows, height: int, shadings: Sequence[Shad
         xaxis=axis.layout(rows) | {"anchor": "y99"},
         yaxis99={"range": [0, 1], "visible": False, "fixedrange": True},
         hovermode="x",
+        hoversubplots="axis",  # the shadings' axis lies on top, and would keep the pointer from the lines
         showlegend=True,
     )
     for shading in shadings:

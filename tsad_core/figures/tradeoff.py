@@ -15,19 +15,18 @@ _PANEL, _GAP = 0.066, 0.017  # shares of the figure's width
 def add_tradeoff(figure: go.Figure, table: pd.DataFrame, spread: pd.DataFrame, step: int | None) -> go.Figure:
     """Narrow panels on the right of a score figure, from `evaluate.tradeoff`'s `tradeoff` and `distributions`."""
     period = "a week" if step else f"per {rate_period(step)[0] / 1000:g}k rows"
-    percent = {"ticksuffix": "%", "rangemode": "tozero"}
     curves = [
-        (f"Events<br>{period}", table["rate"], theme.ALARM, {"rangemode": "tozero"}),
-        ("Time in<br>alarm", 100 * table["in_alarm"], theme.ALARM, percent),
+        (f"Events<br>{period}", table["rate"], theme.ALARM, {}),
+        ("Time in<br>alarm (%)", 100 * table["in_alarm"], theme.ALARM, {}),
     ]
     if "caught" in table:
         unit, size = theme.time_unit(step and table["warning"].max() * step)
         curves += [
-            ("Faults<br>caught", 100 * table["caught"], theme.LABEL, percent | {"range": [-5, 105], "dtick": 100}),
-            (f"Warning<br>({unit})", table["warning"] * (step or 1) / size, theme.LABEL, {"rangemode": "tozero"}),
+            ("Faults<br>caught (%)", 100 * table["caught"], theme.LABEL, {"range": [-5, 105], "dtick": 100}),
+            (f"Warning<br>({unit})", table["warning"] * (step or 1) / size, theme.LABEL, {}),
         ]
     left = 1 - (len(curves) + 1) * (_PANEL + _GAP)
-    axes = {"xaxis2": _axis(left, 0, "Share<br>of rows", {"showticklabels": False, "rangemode": "tozero"})}
+    axes = {"xaxis2": _axis(left, 0, "Share<br>of rows", {"showticklabels": False, "showgrid": False})}
     traces = [
         _distribution(spread, "healthy", "Healthy scores", theme.HEALTHY, filled=True),
         _distribution(spread, "current", "These scores", theme.ACCENT, filled=False),
@@ -35,10 +34,12 @@ def add_tradeoff(figure: go.Figure, table: pd.DataFrame, spread: pd.DataFrame, s
     for place, (title, values, colour, scale) in enumerate(curves, 1):
         axes[f"xaxis{place + 2}"] = _axis(left, place, title, scale)
         line = {"x": values.to_numpy(), "y": table.index.to_numpy(), "line": {"color": colour, "width": 1.6}}
-        hover = f"{title.replace('<br>', ' ')}: %{{x:.3~r}}{scale.get('ticksuffix', '')}<br>Threshold: %{{y:.3~r}}"
+        hover = f"{title.replace('<br>', ' ')}: %{{x:.3~r}}<br>Threshold: %{{y:.3~r}}"
         look = {"mode": "lines", "showlegend": False, "hovertemplate": f"{hover}<extra></extra>"}
         traces.append({"type": "scatter", "xaxis": f"x{place + 2}", **line, **look})
-    return figure.update_layout(xaxis_domain=[0, left], hovermode="closest", **axes).add_traces(traces)
+    for name, axis in axes.items():  # several times quicker than `update_layout`, and this runs on every drag
+        figure.layout[name] = axis
+    return figure.update_layout(xaxis_domain=[0, left], hovermode="closest").add_traces(traces)
 
 
 def _axis(left: float, place: int, title: str, scale: dict[str, Any]) -> dict[str, Any]:
@@ -50,6 +51,7 @@ def _axis(left: float, place: int, title: str, scale: dict[str, Any]) -> dict[st
         "tickfont": {"size": 11},
         "tickangle": 0,
         "nticks": 3,
+        "rangemode": "tozero",
         "fixedrange": True,
         "showline": True,
         **scale,
