@@ -9,7 +9,7 @@ from tsad_app.sections import compare
 
 heading("Compare", "Models on the same data, beside a simple baseline that any of them should beat.")
 result = require_result()
-labels = verdicts.review().labels(result.data)
+labels = verdicts.labels(result.data)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     others = compare.choose_models()

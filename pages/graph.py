@@ -16,7 +16,7 @@ view = graph.view_of(result)
 with st.container(horizontal=True, horizontal_alignment="distribute"):
     event_picker(result)
     graph.export_button(view)
-focus = graph.focus_on(result, view)
+focus = graph.focus_on(result)
 moment = Moment.at(result, focus.row)
 
 network, side = st.columns([2.35, 1])

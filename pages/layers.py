@@ -1,7 +1,5 @@
 """An autoencoder's error layer by layer, where a fault can show that the input misses."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from tsad_app import charts, selection
@@ -34,8 +32,8 @@ span = selection.rows(result)
 
 over_time, profile = st.columns([2.1, 1], gap="medium")
 with over_time:
-    shadings = [Shading("Selected", [span], theme.SELECTED)] if span else []
-    shadings += [replace(event_shading(result), strip=True), *unscored_shadings(result)]
+    shadings = [event_shading(result), *unscored_shadings(result)]
+    shadings += [Shading("Selected", [span], theme.SELECTED)] if span else []
     charts.time_chart(
         lambda rows: layers_figure(result, rows, shadings, height=590),
         result.data,
@@ -52,7 +50,7 @@ with profile:
         notice("No row in this range has a score." if span else "There are no events. Drag across the chart instead.")
         st.stop()
     notice(layers.finding())
-    charts.show(profile_figure(layers, f"{name} (median)"), "profile", toolbar=False)
+    charts.show(profile_figure(layers, "Median here"), "profile", toolbar=False)
     st.caption("Share of its rows above the healthy limit")
     for column, title, share, help in zip(st.columns(3, gap=None), SCORES, layers.beyond, SCORE_HELP, strict=False):
         column.metric(title, theme.percent(share), help=help)

@@ -24,6 +24,7 @@ from tsad_core.models.contract import Scores
 from tsad_core.workspace import ModelEntry
 
 _BASELINE_NAME = "PCA baseline"
+_BEST = theme.faded(theme.HEALTHY, 0.12)
 _MOST_OTHERS = 4
 _MOST_LISTED = 2000
 
@@ -53,9 +54,10 @@ def choose_budget(result: Result, labels: pd.Series | None) -> int | None:
         "A model with a lower threshold catches more and raises more false events. With an equal budget, each "
         "threshold is set, without labels, to give at most the same number of events in this data."
     )
-    if Truth.of(result, labels).known.any():
+    if (truth := Truth.of(result, labels)).known.any():
         options = ["Each model's own", "Equal budget"]
-        if st.segmented_control("Thresholds", options, default=options[0], required=True, help=help) == options[0]:
+        fair = options[0 if truth.surveyed else 1]  # unless false alarms count, the lowest threshold would win
+        if st.segmented_control("Thresholds", options, default=fair, required=True, help=help) == options[0]:
             return None
     own = max(len(event_spans(result)), 1)
     return st.number_input("Events for each model", 1, max(own, 100_000), own, help=help, width=180)
@@ -100,16 +102,20 @@ def scores(comparison: Comparison) -> None:
 def metrics(comparison: Comparison) -> None:
     labelled = comparison.truth.known.any()
     shown = next(iter(comparison.metrics.values()))
-    meanings = "\n\n".join(f"**{METRICS[name][0]}.** {METRICS[name][1]}" for name in shown)
+    meanings = "\n\n".join(f"**{metric.title}.** {METRICS[name][1]}" for name, metric in shown.items())
     st.subheader("Against the labels" if labelled else "Alarms", anchor=False, help=meanings)
     table, curves = st.columns([1.25, 1], gap="medium") if comparison.curves else (st.container(), None)
     with table:
         frame = comparison.table(text=True).set_axis(_short_names(comparison), axis=1).rename_axis("Metric")
-        st.dataframe(frame, height="content")
+        defined = comparison.table().notna().any(axis=1).to_numpy()  # the notes name the rest
+        marks = np.where(comparison.leaders()[defined], f"font-weight: bold; background-color: {_BEST}", "")
+        st.dataframe(frame[defined].style.apply(lambda _: marks, axis=None), height="content")
+        if comparison.leaders().any():
+            st.caption("The best of each row is in bold. No figure is point-adjusted.")
     if curves:
         with curves:
             charts.show(curves_figure(comparison, _short_names(comparison)), "curves", toolbar=False)
-            st.caption("Each line tries every threshold. A dot is the model's alarm as it stands, with its delays.")
+            st.caption("Lines try every threshold. Dots are the alarms as they stand.")
     extra = [] if labelled else ["Add labels, or give verdicts on events, to see which model is right."]
     if notes := comparison.notes + extra:
         notice("\n".join(notes))
@@ -127,11 +133,11 @@ def agreement(comparison: Comparison) -> None:
     table: dict[str, Any] = {
         "From": [theme.moment(place) for place in index[findings[:, 0]]],
         "To": [theme.moment(place) for place in index[findings[:, 1] - 1]],
-        "Models": raised.sum(axis=1),
+        "Raised by": [f"{count} of {raised.shape[1]}" for count in raised.sum(axis=1)],
     }
     if comparison.truth.known.any():
         judged = comparison.truth.judge(findings)
-        table["Labels say"] = np.select([judged == 1, judged == 0], ["Known fault", "Healthy"], "Nothing")
+        table["Label"] = np.select([judged == 1, judged == 0], ["Known fault", "Healthy"], "Unlabelled")
     ticks = raised.set_axis(_short_names(comparison), axis=1).map(lambda flag: "✓" if flag else "")
     cut = f" These are the first {_MOST_LISTED:,}." if len(comparison.findings) > _MOST_LISTED else ""
     st.caption(f"Select a row to open it on the Explain page.{cut}")

@@ -45,7 +45,7 @@ def choice(label: str, options: Sequence[str], help: str) -> str:
 def colourings(result: Result, subject: str) -> list[str]:
     if subject == "Sensors":
         return ["Group", *(["Blame"] if selection.rows(result) else []), "Cluster"]
-    return ["Score", "Time", *([] if verdicts.review().labels(result.data) is None else ["Label"]), "Cluster"]
+    return ["Score", "Time", *([] if verdicts.labels(result.data) is None else ["Label"]), "Cluster"]
 
 
 def window_map(result: Result, subject: str, method: str, colour: str) -> None:
@@ -75,12 +75,13 @@ def window_map(result: Result, subject: str, method: str, colour: str) -> None:
         else:
             st.subheader("Lasso some points", anchor=False)
             st.markdown("Draw a loop around part of the map to see when it happened, and which sensors set it apart.")
+            if subject == "Windows":
+                st.caption("Or drag across the score to draw any range's path.")
             charts.time_chart(
                 lambda rows: chosen_figure(result, embedded.spans[:0], rows, span),
                 result.data,
                 key="when",
                 on_range=selection.select_rows if subject == "Windows" else None,
-                hint="Or drag a range to draw its path." if subject == "Windows" else "",
             )
 
 
@@ -164,7 +165,7 @@ def _colours(result: Result, embedded: Embedded, key: str, colour: str) -> list[
     if colour == "Time":
         return figures.time_shades(result, embedded.rows)
     if colour == "Label":
-        return figures.label_kinds(embedded.highest(np.asarray(verdicts.review().labels(result.data), float)))
+        return figures.label_kinds(embedded.highest(np.asarray(verdicts.labels(result.data), float)))
     return _cluster_kinds(key, embedded.codes)
 
 

@@ -9,6 +9,7 @@ import streamlit as st
 
 from tsad_app import charts, selection
 from tsad_app.text import literal
+from tsad_app.widgets import bound
 from tsad_core import Monitor, Result
 from tsad_core.explain.deviation import blame
 from tsad_core.explain.graph import GraphView, Moment, group_name
@@ -17,12 +18,13 @@ from tsad_core.figures import theme
 from tsad_core.figures.attention import MOST_MATRIX_SENSORS, attention_figure, neighbours_figure
 from tsad_core.figures.axis import Rows, TimeAxis
 from tsad_core.figures.graph import graph_figure
+from tsad_core.figures.panels import compact
 from tsad_core.figures.timeseries import Shading, score_figure, sensors_figure
 
 _AROUND = 16
 _FORECAST_PANELS = 5
 _ATTENTION = (
-    "Attention is the share of a sensor's forecast that the model takes from each of its sources, and from its own "
+    "Attention is the weight that a sensor's forecast gives to each of its sources, and to its own "
     "past. For each sensor it adds up to 100%."
 )
 _READING = (
@@ -52,7 +54,7 @@ def _view(model: str, _monitor: Monitor) -> GraphView:
     return GraphView(_monitor)
 
 
-def focus_on(result: Result, view: GraphView) -> Focus:
+def focus_on(result: Result) -> Focus:
     """At first, the peak of the selected event or range, and the sensor most to blame there."""
     span = selection.rows(result) or (0, len(result.data))
     subject, focus = (selection.get("model"), selection.get("data"), span), st.session_state.get("graph-focus")
@@ -108,7 +110,7 @@ def moment_picker(result: Result, focus: Focus) -> None:
     def step(by: int) -> None:
         focus.row = nearest_scored(result, focus.row + by, by)
 
-    with st.container(horizontal=True, vertical_alignment="center", gap=None):
+    with st.container(horizontal=True, vertical_alignment="center", gap="small", key="moment-name"):
         help = "The moment that the page shows: at first, the selected event's peak. Click a chart to choose another."
         st.markdown(f"**{theme.moment(result.data.frame.index[focus.row])}**", help=help, width="stretch")
         st.button("Earlier", type="tertiary", icon=":material/chevron_left:", on_click=step, args=[-1])
@@ -117,9 +119,7 @@ def moment_picker(result: Result, focus: Focus) -> None:
         )
 
     def draw(rows: Rows) -> go.Figure:
-        figure = score_figure(result, rows, height=130)
-        figure.update_layout(showlegend=False, margin={"t": 4, "b": 0}, xaxis={"title": None, "nticks": 4})
-        return _marked(figure.update_layout(yaxis={"title": "Score", "showticklabels": False}), result, focus.row)
+        return _marked(compact(score_figure(result, rows, height=130)), result, focus.row)
 
     rows = surroundings(result, *focus.span)
     charts.time_chart(draw, result.data, key="moment", rows=rows, on_click=move, hint="Click a moment")
@@ -128,14 +128,14 @@ def moment_picker(result: Result, focus: Focus) -> None:
 def neighbours(view: GraphView, moment: Moment | None, focus: Focus) -> None:
     about = view.monitor.preparation
     names = [" · ".join(filter(None, [name, about.descriptions.get(name)])) for name in about.sensors]
-    st.session_state["graph-sensor"] = focus.sensor
     st.selectbox(
         "Sensor: click one in the graph, or search",
         range(len(names)),
         format_func=names.__getitem__,
-        key="graph-sensor",
-        on_change=lambda: setattr(focus, "sensor", st.session_state["graph-sensor"]),
         help=_ATTENTION,
+        **bound(
+            f"graph-sensor-{selection.get('model')}", focus.sensor, lambda sensor: setattr(focus, "sensor", sensor)
+        ),
     )
     charts.show(neighbours_figure(view, focus.sensor, moment), "neighbours", toolbar=False)
 

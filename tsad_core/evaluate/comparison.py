@@ -21,6 +21,8 @@ from tsad_core.result import Result
 from tsad_core.runs import cover, run_bounds
 
 BASELINE = "pca"
+_BETTER = dict.fromkeys(("caught", "warning", "precision", "recall", "f1", "ap", "vus_pr", "best_f1"), 1)
+_BETTER |= dict.fromkeys(("false_events", "far"), -1)  # not delay, which a model can cut by missing the slow faults
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,17 @@ class Comparison:
             for name, metrics in self.metrics.items()
         }
         return pd.DataFrame(columns).rename_axis("metric")
+
+    def leaders(self) -> np.ndarray:
+        """Shaped like `table`: true where a model is best, unless all are equal.
+
+        Where false alarms are neither counted nor capped, none leads: a permanent alarm would.
+        """
+        table = self.table()
+        if not self.truth.surveyed and not self.budget:
+            return np.zeros(table.shape, bool)
+        merit = table.mul([_BETTER.get(name, 0) for name in table.index], axis=0)
+        return (merit.eq(merit.max(axis=1), axis=0) & merit.gt(merit.min(axis=1), axis=0)).to_numpy()
 
     @cached_property
     def curves(self) -> dict[str, PRCurve]:

@@ -59,17 +59,20 @@ class Layers:
         return (self.ratios > 1).mean(axis=0)
 
     def finding(self) -> str:
-        """Which depth sees these rows as odd: one that is above its limit on most of them."""
-        plain, _, nap, *_ = self.beyond > 0.5
-        layers = self.typical[len(SCORES) :]
-        strongest = self.names[int(layers.argmax())].lower()
-        strongest = strongest if strongest.startswith("layer") else f"the {strongest}"
-        where = f" It stands out most in {strongest}." if layers.max() > 1 else ""
-        if plain:
-            return f"The plain error already shows this: the readings are rebuilt badly.{where}"
-        if nap:
-            return f"The plain error alone would miss most of this, and NAP sees it.{where}"
-        return f"The plain error and NAP both stay within their healthy range for most of this.{where}"
+        """Whether the typical row is beyond the healthy limit by the plain error, by NAP, and in which layer."""
+        plain, _, nap, *layers = self.typical.tolist()
+        if max(plain, nap) <= 1:
+            return "For most of this, the plain error and NAP both stay within their healthy limits."
+        strongest = self.names[int(np.argmax(layers))].lower()
+        where = f" It stands out most in {'' if 'layer' in strongest else 'the '}{strongest}." * (max(layers) > 1)
+        if plain <= 1:
+            return f"The plain error alone would miss most of this. NAP is at {_times(nap)} its healthy limit.{where}"
+        by_nap = f"NAP at {_times(nap)}" if nap > 1 else "NAP is within its own"
+        return f"The plain error is at {_times(plain)} its healthy limit, and {by_nap}.{where}"
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:,.{int(ratio < 10)}f} times"
 
 
 def _columns(errors: LayerErrors) -> np.ndarray:

@@ -39,6 +39,7 @@ def arrange(weights: np.ndarray, groups: np.ndarray) -> Layout:
     numbers, member_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     membership = np.eye(len(numbers))[member_of]
     centres = _spread_out(membership.T @ links @ membership)
+    centres[numbers < 0] = centres.max(axis=0) + 1e-6  # so that nodes without a link go last, out of the links' way
     boxes = _divide(np.array([0, 0, WIDTH, HEIGHT]), np.arange(len(numbers)), sizes + _BOX_EXTRA, centres)
     places = np.array([(boxes[at][:2] + boxes[at][2:]) / 2 for at in member_of])
     room = np.zeros(len(links))
@@ -81,7 +82,8 @@ def _divide(box: np.ndarray, groups: np.ndarray, areas: np.ndarray, centres: np.
     shares = np.cumsum(areas[ordered])[:-1] / areas[ordered].sum()
     cut = int(np.argmin(np.abs(shares - 0.5)))
     first, second = box.copy(), box.copy()
-    first[side + 2] = second[side] = box[side] + shares[cut] * (box[side + 2] - box[side])
+    near, far = ((0, 2), (3, 1))[side]  # left to right, or top to bottom
+    first[far] = second[near] = box[near] + shares[cut] * (box[far] - box[near])
     return _divide(first, ordered[: cut + 1], areas, centres) | _divide(second, ordered[cut + 1 :], areas, centres)
 
 

@@ -84,5 +84,5 @@ def _umap(points: np.ndarray) -> np.ndarray:
         from umap import UMAP
 
         start = _pca(points).places
-        mapper = UMAP(n_neighbors=min(15, len(points) - 1), init=10 * start / np.abs(start).max(), random_state=0)
+        mapper = UMAP(n_neighbors=min(15, len(points) // 2), init=10 * start / np.abs(start).max(), random_state=0)
         return mapper.fit_transform(points)

@@ -12,7 +12,7 @@ from tsad_core.figures.panels import abridged, panel_title
 MOST_MATRIX_SENSORS = 150
 _MOST_TICKS = 45
 _MOST_BARS = 10
-_ATTENTION = [[0, theme.faded(theme.MUTED, 0.07)], [0.03, theme.faded(theme.ACCENT, 0.16)], [1, "#1b6fc4"]]
+_ATTENTION = [[0, theme.faded(theme.MUTED, 0.07)], [0.03, theme.faded(theme.ACCENT, 0.16)], [1, "#1f7ae0"]]
 
 
 def attention_figure(view: GraphView, moment: Moment | None, shown: np.ndarray, height: int = 520) -> go.Figure:
@@ -59,28 +59,33 @@ def neighbours_figure(view: GraphView, sensor: int, moment: Moment | None) -> go
     table = view.neighbours(sensor, moment)
     sources, followers = table[~table["follows"]], table[table["follows"]]
     sources = sources.head(max(_MOST_BARS - len(followers), _MOST_BARS // 2 + 1))
-    sections = {"Forecast from": sources, "Helps to forecast": followers.head(_MOST_BARS - len(sources))}
+    sections = {"Forecast from": sources, "Helps forecast": followers.head(_MOST_BARS - len(sources))}
     figure, places, names, place = theme.new_figure(showlegend=True), [], [], 0.0
     for number, (title, links) in enumerate(sections.items()):
         if links.empty:
             continue
         whole = int((table["follows"] == bool(number)).sum())
-        note = f"strongest {len(links)} of {whole:,}" if whole > len(links) else ""
-        figure.add_annotation(panel_title(title, 0, place + 0.5, note) | {"yref": "y"})
+        if whole > len(links):
+            note = {"text": f"the strongest {len(links)} of {whole:,}", "font": {"color": theme.MUTED, "size": 12}}
+            figure.add_annotation(x=0, y=place, xanchor="left", showarrow=False, **note)
+        places, names = [*places, place], [*names, f"<b>{title}</b>"]
         y, place = place + 1 + np.arange(len(links)), place + len(links) + 1.3
         places += y.tolist()
-        names += ["its own past" if name == view.monitor.sensors[sensor] else name for name in links["sensor"]]
-        shared = {"y": y, "hovertemplate": "%{x:.0%}", "showlegend": number == 0}
+        names += [
+            "<i>its own past</i>" if name == view.monitor.sensors[sensor] else theme.escape(abridged(name, 15))
+            for name in links["sensor"]
+        ]
+        shared = {"y": y, "hovertemplate": "%{x:.0%}<extra></extra>", "showlegend": number == 0}
         colour = np.where(links["position"] == sensor, theme.faded(theme.MUTED, 0.6), theme.SELECTED)
         if moment is not None:
             bars = {"color": colour if number == 0 else theme.faded(theme.SELECTED, 0.55), "cornerradius": 3}
-            figure.add_bar(x=links["now"], orientation="h", width=0.62, marker=bars, name="At this moment", **shared)
+            figure.add_bar(x=links["now"], orientation="h", width=0.62, marker=bars, name="Moment", **shared)
         tick = {"symbol": "line-ns", "size": 13, "line": {"width": 3, "color": theme.HEALTHY}}
-        figure.add_scatter(x=links["healthy"], mode="markers", marker=tick, name="Healthy average", **shared)
-    labels = {"tickvals": places, "ticktext": [theme.escape(abridged(name, 14)) for name in names], "showgrid": False}
+        figure.add_scatter(x=links["healthy"], mode="markers", marker=tick, name="Healthy", **shared)
+    labels = {"tickvals": places, "ticktext": names, "showgrid": False}
     return figure.update_layout(
-        height=int(21 * place) + 72,
+        height=int(21 * place) + 80,
         xaxis={"range": [0, 1.02], "tickformat": ".0%", "title": {"text": "Attention"}, "fixedrange": True},
         yaxis=labels | {"range": [place - 0.7, -0.5], "fixedrange": True, "ticklabelstandoff": 4},
-        legend={"xref": "container", "font": {"size": 12}, "itemclick": False, "itemdoubleclick": False},
+        legend={"font": {"size": 12}, "itemclick": False, "itemdoubleclick": False},
     )

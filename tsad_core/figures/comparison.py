@@ -36,11 +36,13 @@ def scores_figure(comparison: Comparison, rows: Rows | None = None) -> go.Figure
     for number, (name, result) in enumerate(comparison.results.items()):
         on, scale, level = panel_axis(number), score_axis(result), result.monitor.policy.threshold
         bottom, top = floor + (1 - floor) * (1 - (number + np.array([1, _TITLE_HEIGHT / _PANEL_HEIGHT])) / count)
-        ends, panel = np.array(scale["range"]), {"domain": [bottom, top], "title": {"text": "Score"}, "nticks": 4}
+        ends, panel = np.array(scale["range"]), {"domain": [bottom, top], "title": None, "nticks": 4}
         if scale["type"] == "log":
-            ends, panel = 10**ends, panel | (log_ticks(*scale["range"], 3, "") if np.ptp(scale["range"]) > 2 else {})
+            ends, panel = 10**ends, panel | (log_ticks(*scale["range"], 3, ""))
         figure.update_layout({on.replace("y", "yaxis"): scale | panel})
-        figure.add_annotation(panel_title(theme.escape(theme.shorten(name, 80)), 0, top))
+        figure.add_annotation(
+            panel_title(theme.escape(theme.shorten(name, 80)), 0, top, scale["title"]["text"].lower())
+        )
         shared = {"yaxis": on, "hoverinfo": "skip", "showlegend": number == 0}
         edges = axis.visible(event_spans(result), rows)
         corners = {"x": axis.written(edges[:, [0, 0, 1, 1]].ravel()), "y": np.tile(ends[[0, 1, 1, 0]], len(edges))}

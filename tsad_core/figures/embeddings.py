@@ -16,8 +16,8 @@ from tsad_core.result import Result
 
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "triangle-down", "x", "star")
 _TIME = [[0, "#6a4fc4"], [0.35, theme.ACCENT], [0.7, theme.HEALTHY], [1, "#b5b82e"]]
-_SCORE = [[0, "#9fb3c6"], [0.15, "#a9b3be"], [0.45, "#e6a028"], [0.75, "#e2672f"], [1, "#c2262e"]]
-_LIKENESS = [[0, theme.faded(theme.ACCENT, 0.03)], [1, "#1b6fc4"]]
+_SCORE = [[0, "#93a9bf"], [0.29, "#a9b3be"], [0.31, "#ee9588"], [1, "#c2262e"]]  # no amber: that is the path's
+_LIKENESS = [[0, theme.faded(theme.ACCENT, 0.03)], [1, "#1f7ae0"]]
 _MOST_NAMED = 60
 _MOST_KEYS = 12
 
@@ -67,13 +67,13 @@ def time_shades(result: Result, rows: np.ndarray) -> Shades:
 
 
 def score_shades(result: Result, scores: np.ndarray) -> Shades:
-    """Grey up to the threshold; above it, warmer and larger."""
+    """Grey up to the threshold; above it, red and larger."""
     level, usual = result.monitor.policy.threshold, float(np.median(result.monitor.healthy_scores))
     above, unit = scores > level, abs(level - usual) or 1
     excess = np.log1p(np.maximum(scores - level, 0) / unit)
     below = np.clip(1 + (scores - level) / unit, 0, 1)
-    values = np.where(above, 0.45 + 0.55 * excess / (excess.max() or 1), 0.15 * below)
-    ticks = {0.0: theme.number(min(usual, level)), 0.3: f"{theme.number(level)} threshold"}
+    values = np.where(above, 0.31 + 0.69 * excess / (excess.max() or 1), 0.29 * below)
+    ticks = {0.0: theme.number(min(usual, level)), 0.3: f"{theme.number(level)}<br>threshold"}
     ticks |= {1.0: theme.number(scores.max())} if above.any() else {}
     return Shades("Score", values, _SCORE, ticks, np.where(above, 1.35, 1))
 
@@ -98,11 +98,15 @@ def map_figure(
     figure = theme.new_figure(
         height, xaxis=_axis(projection, 0), yaxis=_axis(projection, 1), dragmode="lasso", hovermode="closest"
     )
+    figure.update_layout(newselection={"line": {"color": theme.SELECTED, "width": 2}})
     size = float(np.clip(200 / np.sqrt(len(places)), 5.5, 12))
 
     def add(members: np.ndarray, marker: dict[str, Any], **more: Any) -> None:
         x, y = places[members].T
-        style = {"marker": {"opacity": 0.8, "size": size} | marker, "unselected": {"marker": {"opacity": 0.2}}}
+        style = {
+            "marker": {"opacity": 0.8, "size": size, "line": {"width": 0}} | marker,
+            "unselected": {"marker": {"opacity": 0.2}},
+        }
         about = {"customdata": members.tolist(), "hovertext": hovers[members], "hoverinfo": "text"}
         figure.add_scatter(x=x, y=y, mode="markers", **style, **about, **more)
 

@@ -1,6 +1,6 @@
 """The sensor graph. A point's `customdata` is its sensor's position."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -8,15 +8,12 @@ import plotly.graph_objects as go
 from tsad_core.explain.graph import GraphView, Moment, group_name
 from tsad_core.explain.layout import HEIGHT, WIDTH, Layout
 from tsad_core.figures import theme
+from tsad_core.figures.links import link_traces
 from tsad_core.figures.panels import abridged
 
-_MOST_LINKS = 1200
 _PIXELS = 470  # to a unit of the layout, on a laptop
 _LETTER, _LEAST_LETTERS = 6.2, 5
-_BEND = 0.11
-_WIDTHS = np.array([0.6, 1.1, 1.8, 2.7, 3.8, 5.2])
-_WIDER_AT = np.array([0.05, 0.12, 0.25, 0.4, 0.6])  # attention
-_NEUTRAL = "#a9b3be"
+_NEUTRAL = "#9ba6b2"
 _FURTHEST = 3  # bands; colour stops deepening here
 _DEVIATION = [
     [0, "#1763a6"],
@@ -26,13 +23,6 @@ _DEVIATION = [
     [2 / 3, "#ee9588"],
     [1, "#c9281c"],
 ]
-
-
-class _Style(NamedTuple):
-    name: str
-    colour: str
-    opacity: float
-    dash: str = "solid"
 
 
 def graph_figure(
@@ -51,7 +41,7 @@ def graph_figure(
     layout = view.layout(None if shown is None else tuple(shown.tolist()))
     shown = np.arange(len(view.links)) if shown is None else shown
     attention = view.healthy if moment is None else view.matrix(moment.attention)
-    size = float(np.clip(190 / np.sqrt(len(shown)), 6, 22))
+    size = float(np.clip(150 / np.sqrt(len(shown)), 6, 26))
     sizes = np.full(len(shown), size * 0.75)
     if moment is not None:
         sizes += max(size * 0.75, 12) * np.sqrt(moment.blame[shown])
@@ -68,58 +58,12 @@ def graph_figure(
     )
     chosen = shown == selected
     weights = attention[np.ix_(shown, shown)] * ~np.eye(len(shown), dtype=bool)
-    others = _strongest(weights, links) & ~chosen & ~chosen[:, None]
-    inside, scale = view.groups[shown] == view.groups[shown, None], min(1, 0.25 + size / 26)
-    styles = [
-        (others & ~inside, _Style("", theme.MUTED, float(np.clip(12 / len(shown), 0.13, 0.45)))),
-        (others & inside, _Style("Link", theme.MUTED, 0.6)),
-        (chosen[:, None], _Style("To the selected sensor", theme.SELECTED, 1)),
-        (chosen, _Style("From it", theme.SELECTED, 0.75, "dot")),
-    ]
-    for drawn, style in styles:
-        figure.add_traces(_link_traces(weights * drawn, layout.places, scale, style))
+    figure.add_traces(link_traces(weights, layout.places, view.groups[shown], chosen, links, min(1, 0.25 + size / 26)))
     if chosen.any():
         ring = {"symbol": "circle-open", "size": sizes[chosen] + 9, "color": theme.SELECTED, "line": {"width": 2.5}}
         x, y = layout.places[chosen].T
         figure.add_scatter(x=x, y=y, mode="markers", marker=ring, hoverinfo="skip", showlegend=False)
     return figure.add_trace(_node_trace(view, moment, layout, shown, sizes, chosen))
-
-
-def _strongest(weights: np.ndarray, links: int) -> np.ndarray:
-    """Flags for each row's strongest links; in a large graph, for the strongest of those."""
-    drawn = np.zeros(weights.shape, bool)
-    np.put_along_axis(drawn, np.argsort(-weights, axis=1, kind="stable")[:, :links], True, axis=1)
-    drawn &= weights > 0
-    return drawn & (weights >= np.sort(weights[drawn])[-_MOST_LINKS]) if drawn.sum() > _MOST_LINKS else drawn
-
-
-def _link_traces(weights: np.ndarray, places: np.ndarray, scale: float, style: _Style) -> list[dict[str, Any]]:
-    """Plotly needs a trace for each width. Arrowheads stand along the way, clear of the labels under the nodes."""
-    target, source = np.nonzero(weights)
-    if not len(target):
-        return []
-    start, end = places[source, None], places[target, None]
-    arcs = _arc(start, end, np.r_[np.linspace(0, 1, 9), np.nan][:, None])
-    classes = np.searchsorted(_WIDER_AT, weights[target, source])
-    line = {"color": theme.faded(style.colour, style.opacity), "dash": style.dash}
-    quiet = {"type": "scatter", "hoverinfo": "skip", "showlegend": False, "mode": "lines"}
-    key = {"x": [None], "y": [None], "line": line | {"width": 2.5}, "name": style.name, "showlegend": bool(style.name)}
-    traces = [quiet | key]
-    for width in np.unique(classes):
-        x, y = arcs[classes == width].reshape(-1, 2).T
-        traces.append(quiet | {"x": x, "y": y, "line": line | {"width": _WIDTHS[width] * scale, "simplify": False}})
-    tips = np.where(end[..., 1:] > start[..., 1:] + 0.02, 0.48, 0.72) + np.array([[-0.12], [0]])
-    x, y = _arc(start, end, tips).reshape(-1, 2).T
-    heads = np.column_stack([np.zeros(len(target)), (7 + 1.7 * _WIDTHS[classes]) * scale]).ravel()
-    marker = {"symbol": "arrow", "angleref": "previous", "size": heads, "color": style.colour, "line": {"width": 0}}
-    marker |= {"opacity": min(1, 1.7 * style.opacity)}
-    return [*traces, quiet | {"x": x, "y": y, "mode": "markers", "marker": marker}]
-
-
-def _arc(start: np.ndarray, end: np.ndarray, along: np.ndarray) -> np.ndarray:
-    """Every link bends to its left, so that two opposite ones stay apart."""
-    left = (end - start)[..., ::-1] * [-1, 1]
-    return (start + along * (end - start) + 2 * along * (1 - along) * _BEND * left).astype(np.float32)
 
 
 def _node_trace(

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from tsad_core.figures import theme
 from tsad_core.figures.axis import Rows, TimeAxis
+from tsad_core.figures.panels import compact
 from tsad_core.figures.timeseries import score_figure
 from tsad_core.prepare.preparation import Preparation
 from tsad_core.result import Result
@@ -17,10 +18,9 @@ def chosen_figure(
     """The score, with a dot on the highest row of each of the spans."""
     figure, score = score_figure(result, rows, selected=selected, height=150), result.scores.score
     peaks = np.array([start + np.nanargmax(score[start:stop]) for start, stop in spans.tolist()], int)
-    dots = {"mode": "markers", "marker": {"color": theme.SELECTED, "size": 6}, "name": "Lassoed", "hoverinfo": "skip"}
+    dots = {"mode": "markers", "marker": {"color": theme.SELECTED, "size": 4.5}, "name": "Lassoed", "hoverinfo": "skip"}
     figure.add_scatter(x=TimeAxis(result.data).x(peaks), y=score[peaks], **dots)
-    small = {"title": "Score", "showticklabels": False}
-    return figure.update_layout(showlegend=False, margin={"t": 4, "b": 0}, yaxis=small, xaxis={"nticks": 5})
+    return compact(figure)
 
 
 def apart_figure(table: pd.DataFrame, about: Preparation) -> go.Figure:
@@ -44,7 +44,7 @@ def apart_figure(table: pd.DataFrame, about: Preparation) -> go.Figure:
         figure.add_scatter(x=middle, y=y + 0.2 * number, mode="markers", marker=marker, error_x=bar, name=name)
     for at, (sensor, medians) in enumerate(zip(table.index, ranges[:, :, 1].T, strict=True)):
         counter = about.scaling.is_counter[about.sensors.index(sensor)]
-        unit = " ".join(filter(None, [theme.shorten(about.units.get(sensor, ""), 10), "a row" * counter]))
+        unit = " ".join(filter(None, [theme.shorten(about.units.get(sensor, ""), 10), "a row" if counter else ""]))
         digits = next((n for n in range(3, 9) if len({theme.number(value, n) for value in medians}) > 1), 3)
         inside, outside = (theme.number(value, digits) for value in medians)
         name = theme.shorten(" · ".join(filter(None, [sensor, about.descriptions.get(sensor)])), 32)

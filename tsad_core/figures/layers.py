@@ -20,7 +20,7 @@ _TITLE, _HEAT = 0.055, 0.34  # shares of the height
 def layers_figure(
     result: Result, rows: Rows | None = None, shadings: Sequence[Shading] = (), height: int = 560
 ) -> go.Figure:
-    """Each layer's error, and under it the three scores on one scale. 1× is the healthy limit."""
+    """Each layer's error, and under it the three scores on one scale. 1 is the healthy limit."""
     axis, rows = TimeAxis(result.data), rows or (0, len(result.data))
     layers, figure = Layers.over(result, *rows), time_figure(axis, rows, height, shadings)
     if not len(layers.rows):
@@ -30,7 +30,8 @@ def layers_figure(
     top = float(np.log10(max(layers.ratios.max(), 10)))
     figure.add_trace(_heatmap(axis.written(edges), ratios[:, len(SCORES) :].T, layers.names, top))
     figure.update_layout(yaxis={"domain": [1 - _HEAT, 1 - _TITLE], "showgrid": False, "fixedrange": True})
-    figure.add_annotation(panel_title("Error by layer", 0, 1 - _TITLE))
+    figure.update_layout(yaxis99={"domain": [0, 1 - _HEAT - _TITLE]})  # shadings would tint the heatmap
+    figure.add_annotation(panel_title("Error by layer", 0, 1 - _TITLE, "its part of NAP, coloured above its limit"))
     x, share = axis.x(np.insert(layers.rows, breaks, layers.rows[breaks])), (1 - _HEAT) / len(SCORES)
     scores = layers.ratios[:, : len(SCORES)]
     low, high = np.log10([np.clip(scores.min(), 0.01, 0.3), max(scores.max(), 3)]) + np.array([-0.1, 0.1])
@@ -61,7 +62,7 @@ def profile_figure(layers: Layers, name: str = "This event", height: int = 300) 
         yaxis=scale | {"fixedrange": True, **log_ticks(low, high, 5)},
     )
     fill = {"fill": "toself", "fillcolor": theme.faded(theme.HEALTHY, 0.2), "mode": "none", "hoverinfo": "skip"}
-    figure.add_scatter(x=names + names[::-1], y=np.r_[healthy[0], healthy[2, ::-1]], name="Healthy range", **fill)
+    figure.add_scatter(x=names + names[::-1], y=np.r_[healthy[0], healthy[2, ::-1]], name="Healthy", **fill)
     return figure.add_scatter(
         x=names,
         y=typical,

@@ -1,7 +1,9 @@
-"""Titles, names and ticks for figures of several panels."""
+"""Titles, names and ticks for small panels."""
 
 import math
 from typing import Any
+
+import plotly.graph_objects as go
 
 from tsad_core.figures import theme
 
@@ -13,10 +15,25 @@ def panel_title(text: str, x: float, y: float = 1, note: str = "") -> dict[str, 
 
 
 def log_ticks(low: float, high: float, most: int, suffix: str = "×") -> dict[str, Any]:
-    """About `most` powers of ten between two logarithms, spaced so that 1 is among them if it is in range."""
+    """About `most` powers of ten between two logarithms, spaced so that 1 is among them if it is in range.
+
+    A short range also gets the threes.
+    """
     step = max(1, math.ceil((high - low) / (most + 0.5)))
     values = [10.0 ** (step * power) for power in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    if len(values) < 2:
+        finer = (digit * 10.0**power for power in range(math.floor(low), math.ceil(high)) for digit in (1, 3))
+        values = [value for value in finer if low <= math.log10(value) <= high] if step == 1 else values
     return {"tickvals": values, "ticktext": [theme.number(value) + suffix for value in values]}
+
+
+def compact(figure: go.Figure) -> go.Figure:
+    """A `score_figure` for a narrow column."""
+    low, high = figure.layout.yaxis.range
+    ticks = log_ticks(low, high, 2, "") if figure.layout.yaxis.type == "log" else {"nticks": 3}
+    return figure.update_layout(
+        showlegend=False, margin={"t": 4, "b": 0}, xaxis={"title": None, "nticks": 5}, yaxis=ticks | {"title": "Score"}
+    )
 
 
 def abridged(name: str, most: int) -> str:
