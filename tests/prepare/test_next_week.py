@@ -82,3 +82,12 @@ def test_gaps_so_frequent_that_no_window_fits_suggest_a_step_or_window():
         tsad.fit(gappy, **windowed)
     with pytest.raises(tsad.TsadError, match=r"longer step.*shorter window"):
         tsad.fit(plant(), **windowed).score(gappy)
+
+
+def test_the_clocks_going_back_do_not_make_a_counter_race(tmp_path):
+    def counting(seed, start):
+        return plant(seed=seed, start=start).assign(total=np.cumsum(np.random.default_rng(seed).normal(20, 1, 1500)))
+
+    new = counting(1, "2025-10-25 12:00").tz_localize("UTC").tz_convert("Europe/Berlin").tz_localize(None)
+    new.to_csv(tmp_path / "autumn.csv")
+    assert tsad.fit(counting(0, "2025-01-01"), model="pca").score(tsad.read(tmp_path / "autumn.csv")).events.empty
