@@ -3,11 +3,12 @@ import io
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
-from tsad_core import exports
+from tsad_core import exports, spreadsheet
 
 FORMULA = '=HYPERLINK("x")'
 
@@ -42,7 +43,7 @@ def test_a_formula_stays_text(tmp_path, step):
 
 
 def test_excel_goes_on_to_further_sheets_in_wall_clock_time(tmp_path, monkeypatch):
-    monkeypatch.setattr(exports, "SHEET_ROWS", 150)
+    monkeypatch.setattr(spreadsheet, "SHEET_ROWS", 150)
     result = scored("Europe/Berlin")
     table = exports.row_table(result.to_frame())
     exports.write_table(tmp_path / "scores.xlsx", [table[:100], table[100:]])
@@ -51,6 +52,22 @@ def test_excel_goes_on_to_further_sheets_in_wall_clock_time(tmp_path, monkeypatc
     back = pd.concat(sheets)
     assert list(back["time (Europe/Berlin)"].dt.round("s")) == list(result.score.index.tz_localize(None))
     np.testing.assert_allclose(back["score"], result.score)
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "calamine"])
+def test_two_readers_agree_on_every_kind_of_cell(engine):
+    table = pd.DataFrame(
+        {
+            "a<b": [" <&> {} é\n", None, "bell\a"],
+            "number": [1e-30, np.nan, np.inf],
+            "flag": [True, False, True],
+            "time": pd.to_datetime(["2025-03-01 12:00", None, "2025-03-02 00:00"]),
+        }
+    )
+    content = exports.table_bytes(table, excel=True)
+    back = pd.read_excel(io.BytesIO(content)) if engine == "openpyxl" else pl.read_excel(content).to_pandas()
+    expected = table.assign(**{"a<b": [" <&> {} é\n", None, "bell\ufffd"], "number": [1e-30, np.nan, np.nan]})
+    pd.testing.assert_frame_equal(back.astype({"time": "M8[us]"}), expected, check_dtype=False, atol=0)
 
 
 @pytest.mark.parametrize("excel", [False, True])

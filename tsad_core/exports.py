@@ -2,22 +2,19 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-import numpy as np
 import pandas as pd
 import polars as pl
 
 from tsad_core.errors import TsadError
 from tsad_core.files import replacing
 from tsad_core.result import Result
+from tsad_core.spreadsheet import write_workbook
 
-SHEET_ROWS = 1_048_575  # below the header; further rows go on to another sheet
 FORMULA_START = r"^('*[=+\-@\t\r])"  # a CSV cell that starts so gets an apostrophe in front
 
-_EXCEL_EPOCH = pd.Timestamp("1899-12-30")
 _TIME_FORMAT = "%Y-%m-%d %H:%M:%S%.f"
 
 
@@ -54,14 +51,14 @@ def filled_table(result: Result) -> pd.DataFrame:
 
 def write_table(path: str | Path, parts: pd.DataFrame | Iterable[pd.DataFrame]) -> None:
     """Write a table, or its parts one after another: as Excel if the name ends in .xlsx, else as CSV."""
-    write = _write_excel if Path(path).suffix.lower() == ".xlsx" else _write_csv
+    write = write_workbook if Path(path).suffix.lower() == ".xlsx" else _write_csv
     with replacing(path) as draft, draft.open("wb") as file:
         write(file, iter([parts] if isinstance(parts, pd.DataFrame) else parts))
 
 
 def table_bytes(table: pd.DataFrame, *, excel: bool = False) -> bytes:
     file = io.BytesIO()
-    (_write_excel if excel else _write_csv)(file, iter([table]))
+    (write_workbook if excel else _write_csv)(file, iter([table]))
     return file.getvalue()
 
 
@@ -91,47 +88,3 @@ def _zoned_text(times: pd.Series) -> pl.Series:
     offsets = {m: f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in minutes.drop_nulls().unique()}
     suffixes = minutes.replace_strict(offsets, return_dtype=pl.String).cast(pl.String)  # also when there are none
     return pl.Series(wall).dt.to_string(_TIME_FORMAT) + suffixes
-
-
-def _write_excel(file: IO[bytes], parts: Iterator[pd.DataFrame]) -> None:
-    import xlsxwriter
-
-    first = next(parts)
-    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
-        sheet, row = _add_sheet(book, first), 0
-        for part in chain([first], parts):
-            writers = [_excel_writer(column) for _, column in part.items()]
-            for cells in pl.DataFrame([_excel_column(column) for _, column in part.items()]).iter_rows():
-                if row == SHEET_ROWS:
-                    sheet, row = _add_sheet(book, first), 0
-                row += 1
-                for at, cell in enumerate(cells):
-                    if cell is not None:
-                        getattr(sheet, writers[at])(row, at, cell)
-
-
-def _add_sheet(book: Any, table: pd.DataFrame) -> Any:
-    """Excel knows no time zones, so times are by the wall clock and the header names their zone."""
-    sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-    for at, (name, column) in enumerate(table.items()):
-        zone, timed = getattr(column.dtype, "tz", None), column.dtype.kind == "M"
-        title = f"{name} ({zone})" if zone else str(name)
-        style = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}) if timed else None
-        sheet.set_column(at, at, max(20 if column.dtype.kind in "MO" else 12, min(len(title) + 2, 40)), style)
-        sheet.write_string(0, at, title, bold)
-    sheet.freeze_panes(1, 0)
-    return sheet
-
-
-def _excel_writer(column: pd.Series) -> str:
-    """Chosen by type, as XlsxWriter's own `write` would take some text for a formula or a link."""
-    kind = column.dtype.kind
-    return "write_boolean" if kind == "b" else "write_number" if kind in "iufM" else "write_string"
-
-
-def _excel_column(column: pd.Series) -> pl.Series:
-    if column.dtype.kind == "M":
-        column = (column.dt.tz_localize(None) - _EXCEL_EPOCH).dt.total_seconds().div(86400).rename(column.name)
-    if column.dtype.kind == "f":
-        column = column.where(np.isfinite(column))
-    return pl.Series(column if column.dtype.kind in "biuf" else column.astype("str"))

@@ -10,6 +10,7 @@ import pytest
 import tsad_core as tsad
 from tests.plants import plant, with_offset
 from tsad_core.explain.drift import drift
+from tsad_core.explain.facts import sensor_departure
 from tsad_core.explain.onset import departure
 from tsad_core.explain.sentence import amounts
 from tsad_core.explain.similar import shape_similarity
@@ -122,11 +123,18 @@ def test_drift_is_a_lasting_shift_and_not_a_fault():
     assert drift(result, Review().judging(result.data, 900, 1500, "fault")).empty
 
 
-def test_a_pump_that_starts_once_has_not_gone_both_ways_and_a_blip_is_no_precedent_for_a_long_run():
-    healthy, new = plant().assign(pump=0.0), plant(900, 1).assign(pump=0.0)
-    healthy.iloc[[*range(100, 103), *range(700, 703)], -1] = 30.0
-    new.iloc[[*range(100, 103), *range(400, 700)], -1] = 30.0
-    result = tsad.fit(healthy, "gdn").score(new)
-    blip, run = (result.explain((new.index[first], new.index[last])) for first, last in ((100, 115), (400, 710)))
-    assert "pump read high" in blip.sentence and "pump read high" in run.sentence
-    assert run.similar and "resembles" not in run.sentence
+def test_a_pump_that_starts_once_has_not_gone_both_ways():
+    result = scored("pca")
+    at, rows = result.monitor.sensors.index("PI103"), slice(100, 112)
+    values, expected = result.rows.values.copy(), result.scores.expected.copy()
+    values[:200, at] = expected[:200, at] = 0
+    values[[100, 101, 106, 107], at], expected[[102, 103, 108, 109], at] = 9, 5  # the forecast overshoots
+    pumped = replace(result, rows=replace(result.rows, values=values), scores=replace(result.scores, expected=expected))
+    assert departure((values - expected)[:200, at], 100).direction == "noisy"
+    assert sensor_departure(pumped, at, rows.start, rows.stop)[0].direction == "high"
+
+
+def test_a_blip_is_listed_but_not_said_to_resemble_a_long_fault():
+    new = with_offset(with_offset(plant(900, 1), "level", slice(100, 105), 9), "level", slice(400, 700), 9)
+    long = tsad.fit(plant(), "pca").score(new).tuned(threshold=8).explain(2)
+    assert long.similar and "resembles" not in long.sentence

@@ -31,7 +31,7 @@ def broken_relations(result: Result, start: int, stop: int, sensors: list[str]) 
     wanted = [names.index(name) for name in sensors]
     touching = (np.isin(sources, wanted) | np.isin(np.arange(len(names)), wanted)[:, None]) & (sources >= 0)
     pairs = {frozenset((int(i), int(sources[i, slot]))): (sources[i, slot], i) for i, slot in np.argwhere(touching)}
-    covariance = np.linalg.inv(result.monitor.preparation.precision.astype(float))
+    covariance = np.linalg.inv(result.monitor.preparation.stand_ins.precision.astype(float))
     during, before = slice(start, stop, 1 + (stop - start) // 5000), slice(lead_in(result, start), start)
     found = []
     for source, target in pairs.values():
