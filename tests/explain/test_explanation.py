@@ -40,8 +40,16 @@ def test_each_fault_is_put_down_to_its_sensor_and_direction(number):
     assert fault["start"] <= leader["onset"] <= fault["start"] + late
 
 
-def test_the_blocked_cooler_reads_as_it_happened():
-    result = scored("gdn")
+def test_the_sensor_that_stepped_leads_though_a_neighbour_is_blamed_more():
+    result = scored("pca")
+    shares = result.contributions.assign(TI203=2 * result.contributions.max(axis=1)).to_numpy()
+    explanation = explained(replace(result, scores=replace(result.scores, contributions=shares)), 5)
+    assert explanation.facts.index[0] == "TI203" and explanation.named == ["TI204", "VI107", "TI301"]
+
+
+@pytest.mark.parametrize("model", ["gdn", "auto"])
+def test_the_blocked_cooler_reads_as_it_happened(model):
+    result = scored(model)
     first = explained(result, 0)
     assert re.fullmatch(
         r"From 03:10 on 25 March, Cooler oil outlet temperature \(TI204\) read high: 7\d\.\d °C.* was expected\. "

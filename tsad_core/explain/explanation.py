@@ -38,12 +38,12 @@ class Explanation:
 
     @property
     def named(self) -> list[str]:
-        """The sensors that the sentence names, the most blamed first."""
-        return [one.name for one in [*self.sensors[:1], *sentence.companions(self.sensors)]]
+        """The sensors that the sentence names, in its order."""
+        return [one.name for one in self._cast]
 
     @cached_property
     def sentences(self) -> list[str]:
-        return sentence.sentences(self.result, self.start, self.stop, self.sensors, self.similar)
+        return sentence.sentences(self.result, self.start, self.stop, self._cast, self.similar)
 
     @property
     def sentence(self) -> str:
@@ -77,7 +77,7 @@ class Explanation:
     @cached_property
     def similar(self) -> list[Match]:
         """Earlier events, the most similar first."""
-        return self._judged(similar_events(self.result, self.start, self.stop, self.sensors[0]) if self.sensors else [])
+        return self._judged(similar_events(self.result, self.start, self.stop, self._cast[0]) if self.sensors else [])
 
     @cached_property
     def look_alikes(self) -> list[Match]:
@@ -92,6 +92,10 @@ class Explanation:
         from tsad_core.figures.explanation import card_figure
 
         return card_figure(self)
+
+    @cached_property
+    def _cast(self) -> list[SensorFacts]:
+        return sentence.worth_naming(self.sensors)
 
     def _judged(self, matches: list[Match]) -> list[Match]:
         verdicts = self.review.on(self.result.data, [(match.start, match.stop) for match in matches]) if matches else []

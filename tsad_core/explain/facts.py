@@ -13,6 +13,7 @@ MOST_SENSORS = 12
 _MOST_MOVERS = 4
 _ROWS_BEFORE = 300
 _MOST_MOVE_ROWS = 1000
+_JUST_BEFORE = 10  # rows
 _SENSIBLE = 0.05  # standard deviations beyond the healthy range
 
 
@@ -25,6 +26,7 @@ class Reading:
     expected: float | None
     low: float
     high: float
+    usual: bool = False  # inside the healthy range, and so odd only beside the model's value
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,9 @@ class SensorFacts:
 
     @property
     def first_sign(self) -> int | None:
+        """A step counts over a band that was left just before it: a model may be quicker than the sensor."""
+        if self.onset is not None and self.moved_at is not None and 0 < self.moved_at - self.onset <= _JUST_BEFORE:
+            return self.moved_at
         return min((row for row in (self.onset, self.moved_at) if row is not None), default=None)
 
 
@@ -123,10 +128,12 @@ def _reading(result: Result, at: int, row: int, by_model: bool) -> Reading:
 
     is_counter = scaling.is_counter[at]
     measured = real(result.rows.values[row, at]) if is_counter else float(result.data.frame[sensor].iloc[row])
+    low, high = deviation.healthy_range(result)[:, at]
     if by_model and result.scores.expected is not None and (bands := result.band) is not None:
         expected, band = real(result.scores.expected[row, at]), float(bands.iloc[at])
-        return Reading(row, measured, expected, expected - band, expected + band)
-    low, high = deviation.healthy_range(result)[:, at]
+        return Reading(
+            row, measured, expected, expected - band, expected + band, bool(low <= result.rows.values[row, at] <= high)
+        )
     ends = (real(low), real(high)) if is_counter else (float(scaling.low[at]), float(scaling.high[at]))
     return Reading(row, measured, None, *ends)
 

@@ -11,28 +11,40 @@ from tsad_core.prepare.timeline import describe_rows
 from tsad_core.result import Result
 from tsad_core.review import VERDICTS
 
-NAMED_SHARE = 0.35  # of the leading sensor's blame
+NAMED_SHARE = 0.35  # of the most blamed sensor's blame
+_LEADING_SHARE = 0.1  # of that blame, for a sensor that stepped first to take the lead
 _MOST_OTHERS = 2
 _LONGER = 3  # times; an event that differs more in length is not said to resemble another
 _WENT = {"high": "read high", "low": "read low", "noisy": "read both high and low"}
 
 
-def sentences(result: Result, start: int, stop: int, facts: list[SensorFacts], similar: list[Match]) -> list[str]:
+def sentences(result: Result, start: int, stop: int, cast: list[SensorFacts], similar: list[Match]) -> list[str]:
     """What the leading sensor did, what moved before and after it, and what this resembles."""
-    if not facts:
+    if not cast:
         states = " or ".join(result.state.iloc[start:stop].unique())
         return [f"These rows have no score ({states}), so there is nothing to explain."]
-    said = [_lead(result, start, facts[0])]
-    said += [_other(result, other, facts[0]) for other in companions(facts)]
+    said = [_lead(result, start, cast[0]), *(_other(result, other, cast[0]) for other in cast[1:])]
     # A blip on the same sensors must not pass its verdict on to a fault that lasts for days.
     alike = [one for one in similar if 1 / _LONGER <= (one.stop - one.start) / (stop - start) <= _LONGER]
     return said + [_resemblance(result, match) for match in alike[:1]]
 
 
-def companions(facts: list[SensorFacts]) -> list[SensorFacts]:
-    """The other sensors worth a mention, in order of onset."""
-    telling = [one for one in facts[1:] if one.move or (one.direction and one.blame > NAMED_SHARE * facts[0].blame)]
-    return sorted(telling[:_MOST_OTHERS], key=lambda one: (one.moved_at if one.move else one.onset) or 0)
+def worth_naming(facts: list[SensorFacts]) -> list[SensorFacts]:
+    """The leader, and then a few others in order of onset. `facts` are by falling blame.
+
+    The most blamed leads, unless it only strayed after another blamed sensor had stepped: then it was most
+    likely its expected value that moved, and it is left out.
+    """
+    if not facts:
+        return []
+    leader, *rest = facts
+    blamed = [one for one in rest if one.direction and one.blame > NAMED_SHARE * leader.blame]
+    suspects = [one for one in rest if one.direction and one.blame > _LEADING_SHARE * leader.blame]
+    steppers = [one for one in suspects if one.moved_at is not None and one.moved_at <= (leader.onset or one.moved_at)]
+    if steppers and not leader.move and (leader.furthest is None or leader.furthest.usual):
+        leader = min(steppers, key=lambda one: one.moved_at or 0)
+    others = [one for one in rest if one is not leader and (one.move or one in blamed)][:_MOST_OTHERS]
+    return [leader, *sorted(others, key=lambda one: (one.moved_at if one.move else one.onset) or 0)]
 
 
 def amounts(values: list[float], unit: str, apart: float) -> list[str]:
