@@ -1,5 +1,7 @@
 """Add data, check how it was read, and say what healthy means."""
 
+from functools import partial
+
 import streamlit as st
 
 from tsad_app import selection
@@ -23,15 +25,14 @@ with buttons:
 choice = healthy_data.chosen(entry, data) if is_healthy else None
 overview.chart(entry, data, choice)
 
-sections = {
-    "Healthy data": choice and (lambda: healthy_data.controls(choice)),
-    "Sensor health": choice and (lambda: sensor_health.table(choice)),
-    "How it was read": lambda: reading.account(entry, data),
-    "Preview": lambda: overview.preview(data),
-    "Files": lambda: adding.files(selected, entry),
-}
-offered = {name: show for name, show in sections.items() if show}
-for tab, show in zip(st.tabs(list(offered), key="data-tab", on_change="rerun"), offered.values(), strict=True):
+sections = {}
+if choice:
+    sections["Healthy data"] = partial(healthy_data.controls, choice)
+    sections["Sensor health"] = partial(sensor_health.table, choice)
+sections["How it was read"] = partial(reading.account, entry, data)
+sections["Preview"] = partial(overview.preview, data)
+sections["Files"] = partial(adding.files, selected, entry)
+for tab, show in zip(st.tabs(list(sections), key="data-tab", on_change="rerun"), sections.values(), strict=True):
     if tab.open:
         with tab:
             show()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tsad_app import selection
@@ -12,6 +13,7 @@ from tsad_app.layout import heading
 from tsad_app.places import workspace
 from tsad_app.sample import sample_button
 from tsad_app.text import literal, showing_errors, telling_errors
+from tsad_app.widgets import bound
 from tsad_core.workspace import DatasetEntry
 
 _FORMATS = "CSV or other text, Excel, Parquet or .npy, also zipped. Several files of one machine are joined in time."
@@ -44,7 +46,7 @@ def welcome() -> None:
 
 def add_button() -> None:
     if st.button("Add data", icon=":material/add:"):
-        st.dialog("Add data", width="medium")(_form)()
+        _dialog()
 
 
 def files(selected: DatasetEntry, shown: DatasetEntry) -> None:
@@ -56,31 +58,41 @@ def files(selected: DatasetEntry, shown: DatasetEntry) -> None:
         st.text_input("Name", shown.name, max_chars=100, key=key, on_change=_rename, args=[shown, key])
         st.caption("Read from " + ", ".join(literal(source["name"]) for source in shown.files))
         others = {entry.id: entry.name for entry in datasets.all() if entry.id != selected.id}
-        key = f"healthy-{selected.id}-{selected.healthy}"
+        separate = selected.healthy if selected.healthy in others else None
         st.selectbox(
             f"Separate healthy data for {literal(selected.name)}",
             others,
-            list(others).index(selected.healthy) if selected.healthy in others else None,
-            others.__getitem__,
-            key,
-            "Models are trained on this, and then score the data. Use Add data to bring in another file.",
-            lambda: datasets.change(selected.id, healthy=st.session_state[key]),
+            index=None,
+            format_func=others.__getitem__,
+            help="Models are trained on this, and then score the data. Use Add data to bring in another file.",
             placeholder="None: train on its own healthy ranges",
-            required=False,
+            **bound("separate", separate, telling_errors()(lambda id: datasets.change(selected.id, healthy=id))),
         )
         if st.button("Delete this data", icon=":material/delete:"):
             _confirm_deleting(shown)
     with right:
         if shown.labels_file:
             st.markdown(f"Labels come from {literal(shown.labels_file['name'])}.", help=_LABELS)
-            st.button("Stop using these labels", on_click=datasets.attach_labels, args=[shown.id, None])
+            st.button("Stop using these labels", on_click=drop_labels, args=[shown])
         elif labels := st.file_uploader("Labels file", key=_upload_key("later"), help=_LABELS):
             datasets.attach_labels(shown.id, (labels.name, labels))
             _forget_uploads()
             st.rerun()
 
 
-def _form() -> None:
+@telling_errors()
+def drop_labels(entry: DatasetEntry) -> None:
+    workspace().datasets.attach_labels(entry.id, None)
+
+
+@st.dialog("Add data", width="medium")
+def _dialog() -> None:
+    with _form():
+        sample_button(primary=False)
+
+
+def _form() -> DeltaGenerator:
+    """Gives its row of buttons."""
     ways = ["Upload", "From a folder"]
     from_folder = workspace().folders and ways[1] == st.segmented_control(
         "Source", ways, default=ways[0], required=True, label_visibility="collapsed"
@@ -92,10 +104,12 @@ def _form() -> None:
     with left:
         healthy = _chooser("Separate healthy file (optional)", "healthy", listed, _HEALTHY)
     labels = right.file_uploader("Labels file (optional)", key=_upload_key("labels"), help=_LABELS)
-    if st.button("Open", type="primary", icon=":material/arrow_forward:", disabled=not readings):
+    buttons = st.container(horizontal=True, horizontal_alignment="distribute")
+    if buttons.button("Open", type="primary", icon=":material/arrow_forward:", disabled=not readings):
         with showing_errors():
-            _open(readings, healthy, labels and (labels.name, labels))
+            _open(readings, healthy, (labels.name, labels) if labels else None)
             st.rerun()
+    return buttons
 
 
 def _chooser(label: str, name: str, listed: list[Path] | None, help: str | None = None) -> Sequence[Any]:

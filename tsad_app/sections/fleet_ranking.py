@@ -72,7 +72,7 @@ def table(results: Path, ranking: pd.DataFrame) -> None:
         key="ranking",
         on_select=choose,
         selection_mode="single-cell",
-        height=35 * min(len(ranking), _ROWS_IN_VIEW) + 38,
+        height="content" if len(ranking) <= _ROWS_IN_VIEW else 440,
         placeholder="–",
         column_config={
             "rank": column.NumberColumn("Rank", width=48),
@@ -90,7 +90,9 @@ def table(results: Path, ranking: pd.DataFrame) -> None:
                 color=theme.ALARM,
                 width=130,
             ),
-            "peak": column.NumberColumn("Peak", help="The highest score, over the threshold.", format="%,.1f ×"),
+            "peak": column.NumberColumn(
+                "Peak (×)", help="The highest score, as a multiple of the threshold.", format="compact"
+            ),
             "sensors": column.TextColumn("Most blamed", help="The sensors behind its longest event."),
             "last_event": column.TextColumn("Last event", help="When the last event began."),
             "monitored": column.NumberColumn("Monitored", help="The running time that was scored.", format="%d%%"),

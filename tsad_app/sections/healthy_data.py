@@ -50,7 +50,9 @@ def chosen(entry: DatasetEntry, data: Dataset) -> Choice | None:
             Plan(**{unfit: getattr(plan, unfit)}).left_out(resampled.take(slice(1)), step)
     except TsadError as error:
         notice(f"An earlier choice of healthy data no longer fits. {error}", "warning")
-        st.button("Drop that choice", on_click=lambda: datasets.update_plan(entry.id, **{unfit: None}))
+        if st.button("Drop that choice"):
+            datasets.update_plan(entry.id, **{unfit: None})
+            st.rerun()
         return None
     key = digest(reading, plan.step, plan.off, plan.ranges, plan.exclude)
     left_out = plan.left_out(resampled, step)

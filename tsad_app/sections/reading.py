@@ -82,9 +82,7 @@ def _read(entry: DatasetEntry, selected: DatasetEntry) -> Dataset:
     except TsadError as error:
         with empty_state("This file can't be read as it is", f"**{literal(entry.name)}**  \n{literal(error)}"):
             if entry.labels_file:
-                st.button(
-                    "Go on without the labels", on_click=workspace().datasets.attach_labels, args=[entry.id, None]
-                )
+                st.button("Go on without the labels", on_click=adding.drop_labels, args=[entry])
             if entry.options:
                 st.button("Undo my reading choices", on_click=_choose, args=[entry, {}, {}])
     with st.expander("Say how to read it"):

@@ -77,7 +77,7 @@ def _checked(key: str, _choice: Choice) -> pd.DataFrame:
             {
                 "Sensor": name,
                 "Description": data.descriptions.get(name, ""),
-                "Readings": sparkline(readings),
+                "Readings": sparkline(real.to_numpy()),
                 "Range": f"{ends} {data.units.get(name, '')}".strip(),
                 "Missing": theme.percent(health.missing),
                 "Flags": list(health.flags),

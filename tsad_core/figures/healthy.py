@@ -8,7 +8,6 @@ import plotly.graph_objects as go
 from tsad_core.dataset import Dataset
 from tsad_core.figures import theme
 from tsad_core.figures.axis import Rows
-from tsad_core.figures.downsample import extremes
 from tsad_core.figures.timeseries import Shading, panel_axis, sensors_figure
 from tsad_core.prepare.plan import OffRule
 from tsad_core.runs import run_bounds
@@ -21,7 +20,7 @@ _REASONS = {
 }
 _PLOT_HEIGHT, _LEAST_PANEL_HEIGHT = 285, 80
 _STRIP_ROOM = 0.06
-_SPARKLINE_BINS = 40
+_SPARKLINE_POINTS = 90
 
 
 def overview_figure(
@@ -54,9 +53,10 @@ def healthy_shadings(healthy: np.ndarray, left_out: Mapping[str, np.ndarray]) ->
 
 
 def sparkline(readings: np.ndarray) -> list[float]:
-    """A few points from 0 to 1 that keep the readings' spikes and flat stretches."""
+    """Evenly spread readings, with the lowest and the highest, scaled from 0 to 1."""
     seen = readings[~np.isnan(readings)]
     if len(seen) < 2:
         return []
-    seen = seen[extremes(seen, _SPARKLINE_BINS)]
+    spread = np.linspace(0, len(seen) - 1, _SPARKLINE_POINTS, dtype=int)
+    seen = seen[np.union1d(spread, [seen.argmin(), seen.argmax()])]
     return ((seen - seen.min()) / np.ptp(seen) if np.ptp(seen) else np.full(2, 0.5)).round(3).tolist()
