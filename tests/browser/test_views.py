@@ -39,8 +39,8 @@ def test_click_a_sensor_and_a_moment_and_export_the_graph(dashboard, workspace, 
         expect(page.locator(".st-key-network .hovertext")).to_contain_text(sensor)
         node.click(force=True)
         expect(page.get_by_role("heading", name=f"{sensor} and its strongest neighbours")).to_be_visible()
-        expect(page.locator(".st-key-neighbours")).to_contain_text(next(monitor.graph().predecessors(sensor)))
         dashboard.settle()
+        expect(page.locator(".st-key-neighbours")).to_contain_text(next(monitor.graph().predecessors(sensor)))
 
     moment = page.locator(".st-key-moment-name strong")
     peak = moment.inner_text()

@@ -32,7 +32,7 @@ COLOUR_HELP = (
     "Labels include your verdicts. Clusters are found by k-means, on the codes and not on the map. "
     "Groups are those of the Graph page, and blame is a sensor's share of the selected event's score."
 )
-_COLUMNS, _HEIGHT, _MOST_APART = [1.45, 1], 520, 6
+_COLUMNS, _HEIGHT, _MOST_APART = [1.45, 1], 520, 5
 
 
 def choice(label: str, options: Sequence[str], help: str) -> str:
@@ -137,6 +137,7 @@ def _catch(result: Result, embedded: Embedded, chosen: np.ndarray, things: str) 
     spans = embedded.spans[chosen]
     charts.time_chart(lambda rows: chosen_figure(result, spans, rows), result.data, key="when", hint="When")
     table, about = set_apart(result, embedded, chosen).head(_MOST_APART), result.monitor.preparation
+    table = table[table["distance"] >= table["distance"].max() / 3]
     help = (
         "Each bar runs from the 10th to the 90th percentile of a sensor's readings, with a dot at the median. The "
         "sensors are those whose readings differ most between the lassoed points and the others."

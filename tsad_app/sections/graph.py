@@ -20,6 +20,7 @@ from tsad_core.figures.axis import Rows, TimeAxis
 from tsad_core.figures.graph import graph_figure
 from tsad_core.figures.panels import compact
 from tsad_core.figures.timeseries import Shading, score_figure, sensors_figure
+from tsad_core.models.contract import HasGraph
 
 _AROUND = 16
 _FORECAST_PANELS = 5
@@ -31,7 +32,7 @@ _READING = (
     f"An arrow runs from a sensor to one that is forecast from it, and is as wide as its attention. {_ATTENTION}\n\n"
     "Colour is deviation: ▲ or ▼ marks a sensor further from its expected value than nearly any healthy reading, and "
     "✕ one with no reading. Size is the sensor's share of the score. Groups are sensors that mostly attend to each "
-    "other. Drag to zoom in, and double-click to zoom out."
+    "other. A very large graph shows only its strongest links. Drag to zoom in, and double-click to zoom out."
 )
 
 
@@ -146,7 +147,8 @@ def forecasts(result: Result, view: GraphView, moment: Moment | None, focus: Foc
     sensors = list(dict.fromkeys([name, *links["sensor"]]))[:_FORECAST_PANELS]
     help = "The dotted line is what the model expected, and the band holds nearly all healthy readings."
     others = " and its strongest neighbours" if len(sensors) > 1 else ""
-    st.subheader(f"{literal(name)}{others}, observed against forecast", anchor=False, help=help)
+    forecast = "forecast" if result.monitor.offering(HasGraph) is result.monitor.detector else "expected"
+    st.subheader(f"{literal(name)}{others}, observed against {forecast}", anchor=False, help=help)
     shadings = [] if selection.rows(result) is None else [Shading("Selected", [focus.span], theme.SELECTED)]
 
     def draw(rows: Rows) -> go.Figure:

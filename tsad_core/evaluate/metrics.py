@@ -120,9 +120,8 @@ def _by_event(events: np.ndarray, truth: Truth) -> list[Metric]:
 
 
 def _by_row(alarm: np.ndarray, scored: np.ndarray, truth: Truth) -> list[Metric]:
-    true, false, faulty, healthy = map(
-        np.count_nonzero, (alarm & truth.faulty, alarm & truth.healthy, truth.faulty, truth.healthy & scored)
-    )
+    counted = (alarm & truth.faulty, alarm & truth.healthy, truth.faulty, truth.healthy & scored)
+    true, false, faulty, healthy = (int(np.count_nonzero(flags)) for flags in counted)
     f1 = 2 * true / max(true + false + faulty, 1)
     return [
         _undefined("precision", truth.lacks)

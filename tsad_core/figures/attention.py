@@ -60,7 +60,9 @@ def neighbours_figure(view: GraphView, sensor: int, moment: Moment | None) -> go
     sources, followers = table[~table["follows"]], table[table["follows"]]
     sources = sources.head(max(_MOST_BARS - len(followers), _MOST_BARS // 2 + 1))
     sections = {"Forecast from": sources, "Helps forecast": followers.head(_MOST_BARS - len(sources))}
-    figure, places, names, place = theme.new_figure(showlegend=True), [], [], 0.0
+    figure, place = theme.new_figure(showlegend=True), 0.0
+    places: list[float] = []
+    names: list[str] = []
     for number, (title, links) in enumerate(sections.items()):
         if links.empty:
             continue

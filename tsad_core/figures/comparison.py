@@ -38,7 +38,7 @@ def scores_figure(comparison: Comparison, rows: Rows | None = None) -> go.Figure
         bottom, top = floor + (1 - floor) * (1 - (number + np.array([1, _TITLE_HEIGHT / _PANEL_HEIGHT])) / count)
         ends, panel = np.array(scale["range"]), {"domain": [bottom, top], "title": None, "nticks": 4}
         if scale["type"] == "log":
-            ends, panel = 10**ends, panel | (log_ticks(*scale["range"], 3, ""))
+            ends, panel = 10**ends, panel | (log_ticks(ends[0], ends[1], 3, ""))
         figure.update_layout({on.replace("y", "yaxis"): scale | panel})
         figure.add_annotation(
             panel_title(theme.escape(theme.shorten(name, 80)), 0, top, scale["title"]["text"].lower())

@@ -18,6 +18,7 @@ SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "triangle-down
 _TIME = [[0, "#6a4fc4"], [0.35, theme.ACCENT], [0.7, theme.HEALTHY], [1, "#b5b82e"]]
 _SCORE = [[0, "#93a9bf"], [0.29, "#a9b3be"], [0.31, "#ee9588"], [1, "#c2262e"]]  # no amber: that is the path's
 _LIKENESS = [[0, theme.faded(theme.ACCENT, 0.03)], [1, "#1f7ae0"]]
+_SIDES = {"top center": (0, 1), "bottom center": (0, -1), "middle left": (-1, 0), "middle right": (1, 0)}
 _MOST_NAMED = 60
 _MOST_KEYS = 12
 
@@ -163,17 +164,21 @@ def _axis(projection: Projection, number: int) -> dict[str, Any]:
 
 
 def _names_trace(places: np.ndarray, names: Sequence[str]) -> go.Scatter:
-    """A name goes above its point, or else below, or is left to the hover."""
+    """A name goes on the first side of its point that is free of points and names, or else is left to the hover."""
     unit = (places - places.min(axis=0)) / np.where(np.ptp(places, axis=0) > 0, np.ptp(places, axis=0), 1)
-    texts, taken, named, sides = [theme.shorten(name, 16) for name in names], np.empty((0, 3)), [], []
+    texts, named, sides = [theme.shorten(name, 16) for name in names], [], []
+    taken = np.column_stack([unit, np.full((len(unit), 2), 0.01)])  # centres and half sizes
     for at, text in enumerate(texts):
-        for side, lift in (("top center", 0.032), ("bottom center", -0.032)):
-            box = np.r_[unit[at] + [0, lift], 0.0062 * len(text)]
-            clash = (np.abs(taken[:, 0] - box[0]) < taken[:, 2] + box[2]) & (np.abs(taken[:, 1] - box[1]) < 0.036)
-            if not clash.any() and len(named) < _MOST_NAMED:
-                taken = np.vstack([taken, box])
-                named, sides = [*named, at], [*sides, side]
+        half = np.array([0.0065 * len(text), 0.016])
+        for side, direction in _SIDES.items():
+            centre = unit[at] + direction * (half + 0.016)
+            if not (np.abs(taken[:, :2] - centre) < taken[:, 2:] + half).all(axis=1).any():
+                taken = np.vstack([taken, np.r_[centre, half]])
+                named.append(at)
+                sides.append(side)
                 break
+        if len(named) == _MOST_NAMED:
+            break
     return go.Scatter(
         x=places[named, 0],
         y=places[named, 1],

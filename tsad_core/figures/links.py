@@ -81,8 +81,8 @@ def _styled(
     x, y = _arc(start, end, tips, bend).reshape(-1, 2).T
     heads = np.column_stack([np.zeros(len(target)), (7 + 1.7 * _WIDTHS[classes]) * scale]).ravel()
     marker = {"symbol": "arrow", "angleref": "previous", "size": heads, "color": style.colour, "line": {"width": 0}}
-    marker |= {"opacity": min(1, 1.7 * style.opacity)}
-    return [*traces, quiet | {"x": x, "y": y, "mode": "markers", "marker": marker}]
+    opacity = {"opacity": min(1, 1.7 * style.opacity)}
+    return [*traces, quiet | {"x": x, "y": y, "mode": "markers", "marker": marker | opacity}]
 
 
 def _arc(start: np.ndarray, end: np.ndarray, along: np.ndarray, bend: Any) -> np.ndarray:

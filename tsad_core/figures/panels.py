@@ -17,12 +17,13 @@ def panel_title(text: str, x: float, y: float = 1, note: str = "") -> dict[str, 
 def log_ticks(low: float, high: float, most: int, suffix: str = "×") -> dict[str, Any]:
     """About `most` powers of ten between two logarithms, spaced so that 1 is among them if it is in range.
 
-    A short range also gets the threes.
+    A short range also gets steps in between.
     """
     step = max(1, math.ceil((high - low) / (most + 0.5)))
     values = [10.0 ** (step * power) for power in range(math.ceil(low / step), math.floor(high / step) + 1)]
     if len(values) < 2:
-        finer = (digit * 10.0**power for power in range(math.floor(low), math.ceil(high)) for digit in (1, 3))
+        digits = (1, 3) if high - low > 1 else (1, 2, 5)
+        finer = (digit * 10.0**power for power in range(math.floor(low), math.ceil(high)) for digit in digits)
         values = [value for value in finer if low <= math.log10(value) <= high] if step == 1 else values
     return {"tickvals": values, "ticktext": [theme.number(value) + suffix for value in values]}
 
