@@ -1,4 +1,4 @@
-"""Widgets that show a value which is kept elsewhere, such as in the workspace."""
+"""Widgets for a value that is kept elsewhere, and for a long list."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,3 +11,9 @@ def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: save(st.session_state[key])}
+
+
+def paged(items: list[Any], size: int, key: str) -> list[Any]:
+    """The items of the chosen page, with a pager if there is more than one."""
+    page = st.pagination(-(-len(items) // size), key=key) if len(items) > size else 1
+    return items[(page - 1) * size :][:size]

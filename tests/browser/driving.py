@@ -51,8 +51,14 @@ class Dashboard:
 
     def choose(self, label, option):
         """Pick from a select box."""
-        self.page.get_by_role("combobox", name=label).first.click()
-        self.page.get_by_role("option", name=option).first.click()
+        box, wanted = self.page.get_by_role("combobox", name=label).first, self.page.get_by_role("option", name=option)
+        box.scroll_into_view_if_needed()
+        self.settle()  # a scroll or a rerun would close the list
+        box.click()
+        self.page.get_by_role("option").first.wait_for()
+        if not wanted.count():  # a long list holds only the options in view
+            box.fill(option)
+        wanted.first.click()
         return self.settle()
 
     def metric(self, label):

@@ -1,6 +1,7 @@
 """Train: background jobs, settings, and the list of models."""
 
 import os
+import re
 
 from playwright.sync_api import expect
 
@@ -47,9 +48,9 @@ def test_training_shows_its_loss_survives_a_reload_and_can_be_cancelled(dashboar
     job = workspace.train(sample.healthy, sample.data, "gdn", epochs=1000, patience=1000)
     try:
         page = dashboard.open("train", job=job.id)
-        expect(page.get_by_text("Held-out rows")).to_be_visible()
+        expect(page.get_by_test_id("stMain").get_by_text("Held-out rows")).to_be_visible()
         page.reload()
-        expect(page.get_by_test_id("stMain").get_by_text("left")).not_to_have_count(0)
+        expect(page.get_by_test_id("stMain").get_by_text(re.compile("about .* left"))).to_be_visible()
         page.get_by_role("button", name="Cancel").click()
         expect(page.get_by_text("was cancelled. Nothing was saved.")).to_be_visible()
     finally:

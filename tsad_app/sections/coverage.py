@@ -10,12 +10,12 @@ from tsad_app import selection
 from tsad_app.needs import result_key
 from tsad_app.sections.tuning import tune
 from tsad_app.text import literal, notice
-from tsad_app.widgets import bound
+from tsad_app.widgets import bound, paged
 from tsad_core import Dataset, Monitor, Result
 from tsad_core.figures import theme
 from tsad_core.prepare import names, timeline
 
-_MOST_SHOWN = 12
+_FEW, _MOST_SHOWN = 3, 12
 _STATES = {
     "normal": "Scored, and not in alarm.",
     "alarm": "Scored, and in alarm.",
@@ -81,10 +81,12 @@ def renaming(monitor: Monitor, data: Dataset) -> None:
     spare = [name for at, name in enumerate(data.sensors) if at not in known]
     if not spare or not absent:
         return
-    page = st.pagination(-(-len(absent) // _MOST_SHOWN), key="renaming") if len(absent) > _MOST_SHOWN else 1
-    for sensor in absent[(page - 1) * _MOST_SHOWN :][:_MOST_SHOWN]:
+    box = st.expander("Map renamed sensors", expanded=len(absent) <= _FEW, width=690)
+    with box:
+        absent = paged(absent, _MOST_SHOWN, "renaming")
+    for sensor in absent:
         current = columns.get(sensor) if columns.get(sensor) in spare else None
-        st.selectbox(
+        box.selectbox(
             f"{literal(sensor)} is now called",
             spare,
             None,

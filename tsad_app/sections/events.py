@@ -79,10 +79,7 @@ def _table(result: Result, labels: pd.Series | None) -> pd.DataFrame:
         "Began": events["onset"].dt.tz_localize(None) if timed else events["first_row"],
         "Lasted": [describe_rows(rows, step or 1 if timed else None) for rows in lengths],
         "Peak": events["peak"],
-        "Sensors": [
-            ", ".join(f"{name} ({described[name]})" if described.get(name) else name for name in names)
-            for names in events["sensors"]
-        ],
+        "Sensors": [_named(names, described) for names in events["sensors"]],
     }
     if result.data.runs is not None:
         table["Run"] = result.data.runs.iloc[events["first_row"]].astype(str).to_numpy()
@@ -92,6 +89,13 @@ def _table(result: Result, labels: pd.Series | None) -> pd.DataFrame:
     if len(review):
         table["Verdict"] = events["verdict"]
     return pd.DataFrame(table)
+
+
+def _named(sensors: tuple[str, ...], descriptions: dict[str, str]) -> str:
+    """There is room to describe only the first."""
+    if not sensors or not descriptions.get(sensors[0]):
+        return ", ".join(sensors)
+    return ", ".join([f"{sensors[0]} ({descriptions[sensors[0]]})", *sensors[1:]])
 
 
 def _downloads() -> None:

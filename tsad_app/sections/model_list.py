@@ -10,6 +10,7 @@ from tsad_app import selection
 from tsad_app.navigation import go_to
 from tsad_app.places import workspace
 from tsad_app.text import literal, tell, telling_errors
+from tsad_app.widgets import paged
 from tsad_core.figures import theme
 from tsad_core.models.registry import MODELS
 from tsad_core.workspace import ModelEntry
@@ -25,8 +26,7 @@ def model_list() -> None:
             st.file_uploader("A .tsad model file", key="model-upload", on_change=_add_upload)
     if not entries:
         st.caption("None yet. Train one, or upload a model file.")
-    page = st.pagination(-(-len(entries) // _A_PAGE), key="models") if len(entries) > _A_PAGE else 1
-    for entry in entries[(page - 1) * _A_PAGE :][:_A_PAGE]:
+    for entry in paged(entries, _A_PAGE, "models"):
         _row(entry)
 
 

@@ -150,7 +150,7 @@ def prior_form(healthy: DatasetEntry) -> None:
             help = "A text file with source,target on each line: the target may depend on the source."
             st.file_uploader("Edge list", key="edges", on_change=save_edges, help=help, max_upload_size=50)
     with right:
-        groups = plan.get("groups", [])
+        groups: list[list[str]] = plan.get("groups", [])
         for at, group in enumerate([*groups, []]):
 
             def save_group(members: list[str], at: int = at) -> None:

@@ -131,7 +131,8 @@ def scores_axis(monitor: Monitor, score: np.ndarray) -> dict[str, Any]:
     low, high = scored.min(initial=min(healthy.min(), level)), scored.max(initial=max(healthy.max(), level))
     logarithmic = low >= 0 and level > 0 and bool(healthy.any())
     if logarithmic:  # a stray score near zero must not squash the rest
-        floor = min(np.median(healthy[healthy > 0]) / 30, level)
+        samples = (values[:: 1 + len(values) // 10_000] for values in (healthy[healthy > 0], scored[scored > 0]))
+        floor = min(level, *(np.quantile(sample, 0.005) / 1.3 for sample in samples if len(sample)))
         low, high = np.log10([max(low, floor), high])
     margin = 0.08 * (high - low) or 1
     return {

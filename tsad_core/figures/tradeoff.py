@@ -15,7 +15,7 @@ _PANEL, _GAP = 0.066, 0.017  # shares of the figure's width
 def add_tradeoff(figure: go.Figure, table: pd.DataFrame, spread: pd.DataFrame, step: int | None) -> go.Figure:
     """Narrow panels on the right of a score figure, from `evaluate.tradeoff`'s `tradeoff` and `distributions`."""
     period = "a week" if step else f"per {rate_period(step)[0] / 1000:g}k rows"
-    curves = [
+    curves: list[tuple[str, pd.Series, str, dict[str, Any]]] = [
         (f"Events<br>{period}", table["rate"], theme.ALARM, {}),
         ("Time in<br>alarm (%)", 100 * table["in_alarm"], theme.ALARM, {}),
     ]

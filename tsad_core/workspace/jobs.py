@@ -55,7 +55,7 @@ class Job:
 class Jobs:
     def __init__(self, folder: Path, named_folders: Sequence[Path]) -> None:
         self.folder, self._named_folders = folder, named_folders
-        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._processes: dict[str, subprocess.Popen[Any]] = {}
 
     def submit(self, task: Callable[..., dict[str, Any]], title: str, **arguments: Any) -> Job:
         """Queue `task(workspace, progress, cancel, **arguments)`, a module's function that takes and returns JSON.
@@ -101,7 +101,9 @@ class Jobs:
         folder = self.folder / id
         command = [sys.executable, "-P", "-m", "tsad_core.workspace.worker", folder, *self._named_folders]
         with writing(), (folder / "log.txt").open("wb") as log:
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **_DETACHED)  # type: ignore[arg-type]
+            process = subprocess.Popen(
+                list(map(str, command)), stdin=subprocess.DEVNULL, stdout=log, stderr=log, **_DETACHED
+            )
         self._processes[id] = process
         threading.Thread(target=process.wait, daemon=True).start()
 

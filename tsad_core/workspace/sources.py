@@ -23,7 +23,7 @@ class Sources:
 
     def store(self, name: str, content: IO[bytes]) -> Source:
         content.seek(0)
-        digest = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+        digest = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[call-overload]
         if not (self.uploads / digest).exists():
             content.seek(0)
             with writing():

@@ -18,7 +18,6 @@ from tsad_core.workspace.storage import read_json, write_json
 
 _REPORT_SECONDS = 0.25
 _NICENESS = 5
-_MOST_LOSSES = 1000
 
 
 class Status:
@@ -26,7 +25,8 @@ class Status:
 
     def __init__(self, path: Path) -> None:
         self.path, self.written = path, 0.0
-        self.fields: dict[str, Any] = {"losses": []}
+        self.fields: dict[str, Any] = {}
+        self.curves: dict[str, list[list[float | None]]] = {}
         self.paced_from: tuple[float, float] | None = None
 
     def set(self, **fields: Any) -> None:
@@ -36,8 +36,10 @@ class Status:
 
     def progress(self, progress: Progress) -> None:
         now = time.monotonic()
-        if progress.loss is not None and len(self.fields["losses"]) < _MOST_LOSSES:
-            self.fields["losses"].append([progress.loss, progress.held_out_loss])
+        if progress.loss is not None:  # a model of several networks has a curve for each, in turn
+            losses = self.curves.setdefault(progress.stage, [])
+            losses.append([progress.loss, progress.held_out_loss])
+            self.fields["losses"] = losses
         if self.paced_from is None and progress.done > 0.02:  # imports and reading say nothing of the pace
             self.paced_from = now, progress.done
         if now - self.written > _REPORT_SECONDS or progress.stage != self.fields["stage"]:
