@@ -1,4 +1,4 @@
-"""Figures on a page. Both kinds follow the theme."""
+"""Figures on a page. All of them follow the theme."""
 
 import threading
 from collections.abc import Callable
@@ -74,12 +74,7 @@ def time_chart(
         memory.page_is_stale = False
         st.rerun()
     view = memory.view or home
-    figure = draw(view)
-    content = {
-        "figure": figure.to_json(),
-        "height": figure.layout.height,
-        "config": theme.CONFIG,
-        "script": f"tsad/plotly.js?v={plotly.__version__}",
+    controls = {
         "threshold": threshold,
         "selects": on_range is not None,
         "clicks": on_click is not None,
@@ -89,8 +84,18 @@ def time_chart(
         "hint": hint,
         "heard": max(memory.heard.values(), default=0),
     }
+    _mount(draw(view), key, controls, {f"on_{name}_change": hear for name in _MESSAGES})
+
+
+def show_changing(figure: go.Figure, key: str) -> None:
+    """A figure that is redrawn as it grows. `show` would blank it on every change."""
+    _mount(figure, key, {"plain": True, "drag": False, "hint": "", "heard": 0}, {})
+
+
+def _mount(figure: go.Figure, key: str, controls: dict[str, Any], callbacks: dict[str, Any]) -> None:
+    content = {"figure": figure.to_json(), "height": figure.layout.height, "config": theme.CONFIG, **controls}
     component = st.components.v2.component("time_chart", js=_SCRIPT, isolate_styles=False)
-    component(key=key, data=content, **{f"on_{name}_change": hear for name in _MESSAGES})  # type: ignore[arg-type]
+    component(key=key, data=content | {"script": f"tsad/plotly.js?v={plotly.__version__}"}, **callbacks)
 
 
 def _hear(key: str, memory: _Memory, actions: dict[str, Any]) -> None:

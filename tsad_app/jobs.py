@@ -75,5 +75,5 @@ def watch(id: str, brief: bool = False) -> None:
             st.button("Cancel", key=f"cancel-{id}", on_click=workspace().jobs.cancel, args=[id])
         st.progress(min(job.done, 1.0), literal(job.stage) + left)
         if job.losses:
-            charts.show(loss_figure(job.losses), key=f"losses-{id}", toolbar=False)
+            charts.show_changing(loss_figure(job.losses), key=f"losses-{id}")
         st.caption("This goes on in the background. You can leave the page, or reload it.")

@@ -45,7 +45,7 @@ def test_a_double_click_trains_one_model_with_the_chosen_settings(dashboard, wor
 
 def test_training_shows_its_loss_survives_a_reload_and_can_be_cancelled(dashboard, workspace, sample):
     before = workspace.models.all()
-    job = workspace.train(sample.healthy, sample.data, "gdn", epochs=1000, patience=1000)
+    job = workspace.train(sample.healthy, sample.data, "gdn", epochs=1000, patience=1000, steps=0, batch=8)
     try:
         page = dashboard.open("train", job=job.id)
         expect(page.get_by_test_id("stMain").get_by_text("Held-out rows")).to_be_visible()

@@ -41,6 +41,7 @@ class TimeChart {
     Object.assign(this, { data, setStateValue });
     this.plot.style.height = `${data.height}px`;
     this.hint.textContent = this.hint.title = data.hint;
+    this.root.classList.toggle("plain", Boolean(data.plain));
     this.out.disabled = data.whole;
     this.reset.disabled = !data.zoomed;
     this.Plotly = await loadPlotly(data.script);
@@ -61,7 +62,7 @@ class TimeChart {
 
   listen() {
     this.plot.on("plotly_afterplot", () => this.placeThreshold());
-    this.plot.on("plotly_doubleclick", () => this.data.clicks || this.send("view", null));
+    this.plot.on("plotly_doubleclick", () => this.data.zoomed && !this.data.clicks && this.send("view", null));
     this.plot.on("plotly_relayout", (change) => {
       if ("xaxis.range[0]" in change || "xaxis.range[1]" in change) this.send("view", [...this.axis("x").range]);
     });

@@ -110,7 +110,8 @@ def score_figure(
     for events in figure.select_traces({"name": "Event"}):  # a solid cap, as a short event's shading is faint
         cap = {"y": 1 - _LABEL_STRIP / 2 * events.y, "fillcolor": theme.ALARM, "showlegend": False}
         figure.add_trace(go.Scatter(events.update(legendgroup="Event"), **cap))
-    figure.add_traces(line_traces(axis.line(result.scores.score, rows), "Score", theme.ACCENT))
+    hover = {"hovertemplate": "%{x}<br>Score %{y:,.3~r}<extra></extra>"}
+    figure.add_traces(line_traces(axis.line(result.scores.score, rows) | hover, "Score", theme.ACCENT))
     if threshold:
         figure.add_trace(threshold_trace(figure, result.monitor.policy.threshold))
     return figure
