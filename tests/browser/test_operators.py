@@ -113,7 +113,7 @@ def test_a_replay_gives_the_batch_events_and_a_growing_file_is_followed(dashboar
     page.get_by_role("option", name="growing.csv").click()
     expect(page.locator(".tsad-state")).to_contain_text("Normal")
     with (folder / "growing.csv").open("ab") as file:
-        file.writelines(lines[100:350])
+        file.writelines(lines[100:1060])
     expect(page.locator(".tsad-state")).to_contain_text("Alarm")
-    expect(page.get_by_test_id("stProgress").first).to_contain_text("TI204")
+    expect(page.get_by_test_id("stProgress").first).to_contain_text("PI103")
     (folder / "growing.csv").unlink()

@@ -83,7 +83,7 @@ def replay(monitor: Monitor) -> Replay:
     label, icon = ("Pause", "pause") if feed.running else ("Play", "play_arrow")
     toggle = {"on_click": setattr, "args": [feed, "running", not feed.running]}
     st.button(label, type="primary", icon=f":material/{icon}:", disabled=feed.done, **toggle)  # type: ignore[arg-type]
-    st.button("Start over", icon=":material/replay:", disabled=not feed.given, on_click=_forget)
+    st.button("Start over", icon=":material/replay:", disabled=not feed.given and not feed.running, on_click=_forget)
     return feed
 
 

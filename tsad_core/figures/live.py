@@ -14,6 +14,8 @@ from tsad_core.runs import run_bounds
 def live_figure(board: Board, height: int = 330) -> go.Figure:
     recent, rows = board.recent, (0, len(board.recent))
     axis, score = TimeAxis(Dataset(recent[["score"]])), recent["score"].to_numpy()
+    if not axis.timed:
+        axis.places += board.rows - len(recent)
     shadings = [
         Shading(
             state.capitalize(), run_bounds(np.asarray(recent["state"] == state)), theme.STATE_COLOURS[state], pattern
