@@ -36,6 +36,7 @@ def event_picker(result: Result) -> None:
                 for event in nearby.itertuples()
             }
             key = f"tsad-event-{hash(tuple(names.values()))}"  # the browser answers with a label, which may be stale
+            st.session_state[key] = number  # even if unchanged: on another page, the list would start at its first
             st.selectbox(
                 "Event",
                 names,
