@@ -50,6 +50,13 @@ def test_click_a_sensor_and_a_moment_and_export_the_graph(dashboard, workspace, 
     assert set(nx.read_graphml(dashboard.download("GraphML")).edges) == set(monitor.graph().edges)
 
 
+def test_the_event_list_holds_its_place_from_page_to_page(dashboard, workspace, sample):
+    third = workspace.results.get(sample.model, sample.data).events.loc[3, "first_row"]
+    page = dashboard.open("layers", event=third)
+    dashboard.go("Embeddings")
+    expect(page.get_by_role("combobox", name="Event")).to_have_value(re.compile("^Event 3 of"))
+
+
 def test_layers_and_embeddings_follow_the_selection(dashboard, rapp):
     page = dashboard.open("layers", model=rapp)
     expect(page.get_by_role("status").filter(has_text="healthy limit")).to_contain_text("times")

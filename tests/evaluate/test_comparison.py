@@ -57,6 +57,14 @@ def test_without_labels_every_model_gets_the_first_ones_number_of_events(monitor
     assert list(comparison.table().index) == ["events", "in_alarm"] and not comparison.curves
 
 
+def test_a_fault_that_breaks_up_near_its_top_is_still_one_event_of_the_budget(monitor, data):
+    noise = [(start, start + 5, 2) for start in range(600, 1400, 50)]
+    ragged = scoring(
+        monitor.score(data.frame), (100, 200, 20), *[(row, row + 5, 30) for row in (110, 140, 170)], *noise
+    )
+    assert compare({"ragged": ragged}, budget=1).findings.tolist() == [[100, 200]]
+
+
 def test_labels_play_no_part_in_an_equal_budget(monitor, data):
     with_labels, without = (compare({"pca": monitor.score(new)}, budget=1).first for new in (data, data.frame))
     assert with_labels.monitor.policy == without.monitor.policy

@@ -67,7 +67,7 @@ def test_a_fault_that_only_a_hidden_layer_sees_is_named():
     layers = Layers(np.arange(1), np.array([[0.5, 0.9, 4.2, 0.4, 6, 0.8]]), np.ones((3, 6)))
     assert layers.finding() == (
         "The plain error alone would miss most of this. NAP is at 4.2 times its healthy limit. "
-        "It stands out most in layer 1."
+        "By layer, NAP stands out most in layer 1."
     )
 
 

@@ -56,6 +56,6 @@ def _summary(comparison: Comparison) -> str:
     lines = [table.to_string(col_space=12), ""]
     if len(comparison.results) > 1 and len(agreement):
         lines.append(
-            f"All models agree on {agreement.all(axis=1).sum():,} of {len(agreement):,} stretches with events."
+            f"The models all agree on {agreement.all(axis=1).sum():,} of {len(agreement):,} stretches with events."
         )
     return "\n".join(lines + comparison.notes)

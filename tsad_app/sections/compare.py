@@ -86,9 +86,10 @@ def headline(comparison: Comparison) -> None:
     raised = comparison.agreement
     if raised.empty or len(comparison.results) < 2:
         return
+    everyone = "Both" if len(comparison.results) == 2 else f"All {len(comparison.results)}"
     alone = int((raised.sum(axis=1) == 1).sum())
     st.markdown(
-        f"All {len(comparison.results)} models agree on **{raised.all(axis=1).sum():,} of {len(raised):,}** findings; "
+        f"{everyone} models agree on **{raised.all(axis=1).sum():,} of {len(raised):,}** findings; "
         f"**{alone:,}** {'is' if alone == 1 else 'are'} raised by one model alone.",
         help="A finding is a stretch of time in which at least one model has an event. Overlapping events make one.",
     )

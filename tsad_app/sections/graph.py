@@ -180,7 +180,7 @@ def matrix(view: GraphView, moment: Moment | None, focus: Focus, shown: np.ndarr
 
 def _scope(view: GraphView, focus: Focus) -> np.ndarray | None:
     groups, sizes = np.unique(view.groups, return_counts=True)
-    options: dict[Any, str] = {"all": f"All {len(view.groups):,} sensors", "around": "Around the selected sensor"}
+    options: dict[Any, str] = {"all": f"All sensors · {len(view.groups):,}", "around": "Around the selected sensor"}
     for group, size in sorted(zip(groups.tolist(), sizes.tolist(), strict=True), key=lambda pair: pair[0] < 0):
         options[group] = f"{group_name(group)} · {size:,} sensor{'s' * (size > 1)}"
     scope = st.selectbox("Show", options, 0, options.__getitem__, label_visibility="collapsed", width=220)

@@ -8,11 +8,11 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from tsad_core.alarms.budget import threshold_for_count
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.evaluate.metrics import Metric, alarm_metrics, alarm_totals, event_spans, score_metrics
 from tsad_core.evaluate.ranking import PRCurve
+from tsad_core.evaluate.tradeoff import threshold_within
 from tsad_core.evaluate.truth import Truth
 from tsad_core.fitting import fit
 from tsad_core.monitor import Monitor
@@ -116,7 +116,7 @@ class Comparison:
 
     def _budget_note(self) -> str:
         return (
-            f"Equal alarm budget: each threshold is lowered for as long as it gives at most {self.budget:,} "
+            f"Equal alarm budget: each model has the lowest threshold that gives at most {self.budget:,} "
             f"event{'' if self.budget == 1 else 's'} in this data. Labels play no part in that."
         )
 
@@ -134,7 +134,8 @@ def compare(results: Mapping[str, Result], labels: pd.Series | None = None, budg
         return Comparison(dict(results), labels, None)
     if not isinstance(budget, Integral) or budget < 1:
         raise TsadError(f"The alarm budget must be a whole number of events, 1 or more, not {budget!r}.")
-    return Comparison({name: _within(result, budget) for name, result in results.items()}, labels, budget)
+    tuned = {name: result.tuned(threshold=threshold_within(result, budget)) for name, result in results.items()}
+    return Comparison(tuned, labels, budget)
 
 
 def check_rows(results: Mapping[str, Result]) -> None:
@@ -160,13 +161,6 @@ def fit_baseline(monitor: Monitor, healthy: Dataset | pd.DataFrame) -> Monitor:
             f"{theirs.end}. Give that healthy data, so that the baseline learns from the same."
         )
     return baseline.muting(monitor.muted).renaming(monitor.renames)
-
-
-def _within(result: Result, events: int) -> Result:
-    score, monitor = result.scores.score, result.monitor
-    if np.isnan(score).all():
-        return result
-    return result.tuned(threshold=threshold_for_count(score, result.follows, monitor.policy, monitor.step, events))
 
 
 def _trained_on(result: Result) -> bool:

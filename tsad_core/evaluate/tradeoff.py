@@ -36,6 +36,23 @@ def tradeoff(result: Result, labels: pd.Series | np.ndarray | None = None) -> pd
     return pd.DataFrame(rows, pd.Index(thresholds, name="threshold"), columns)
 
 
+def threshold_within(result: Result, events: int) -> float:
+    """The lowest threshold that gives at most so many events, above the one that gives the most.
+
+    Below that one, events only run together. Near the top, a long fault may break into many, so the first threshold
+    to exceed the count is not the last to keep within it.
+    """
+    scored = result.score.dropna().to_numpy()
+    if not len(scored):
+        return result.monitor.policy.threshold
+    levels = _thresholds(scored, result.monitor.healthy_scores)
+    counts = np.array([count for _, count in sweep(result, levels)])
+    busiest = len(counts) - 1 - int(counts[::-1].argmax())
+    lowest = busiest + int(np.argmax(counts[busiest:] <= events))
+    finer = np.linspace(levels[max(lowest - 1, busiest)], levels[lowest], _LEVELS // 2)
+    return float(next(level for level, (_, count) in zip(finer, sweep(result, finer), strict=True) if count <= events))
+
+
 def sweep(result: Result, thresholds: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
     """For each of the rising thresholds, the positions of the rows in alarm and the number of events.
 

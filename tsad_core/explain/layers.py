@@ -64,7 +64,9 @@ class Layers:
         if max(plain, nap) <= 1:
             return "For most of this, the plain error and NAP both stay within their healthy limits."
         strongest = self.names[int(np.argmax(layers))].lower()
-        where = f" It stands out most in {'' if 'layer' in strongest else 'the '}{strongest}." * (max(layers) > 1)
+        where = f" By layer, NAP stands out most in {'' if 'layer' in strongest else 'the '}{strongest}." * (
+            max(layers) > 1
+        )
         if plain <= 1:
             return f"The plain error alone would miss most of this. NAP is at {_times(nap)} its healthy limit.{where}"
         by_nap = f"NAP at {_times(nap)}" if nap > 1 else "NAP is within its own"

@@ -18,7 +18,12 @@ def chosen_figure(
     """The score, with a dot on the highest row of each of the spans."""
     figure, score = score_figure(result, rows, selected=selected, height=150), result.scores.score
     peaks = np.array([start + np.nanargmax(score[start:stop]) for start, stop in spans.tolist()], int)
-    dots = {"mode": "markers", "marker": {"color": theme.SELECTED, "size": 4.5}, "name": "Lassoed", "hoverinfo": "skip"}
+    dots = {
+        "mode": "markers",
+        "marker": {"color": theme.SELECTED, "size": 4.5 if len(spans) > 50 else 9},
+        "name": "Lassoed",
+        "hoverinfo": "skip",
+    }
     figure.add_scatter(x=TimeAxis(result.data).x(peaks), y=score[peaks], **dots)
     return compact(figure)
 
