@@ -53,7 +53,7 @@ def fit(
     scores = detector.held_out_scores(rows).astype(float)
     if not np.isfinite(scores).all():
         raise TsadError("Training diverged: the model's scores are not numbers. Try other settings or another model.")
-    scorer = Scorer.measure(detector, rows, preparation.precision, calibrating)
+    scorer = Scorer.measure(detector, rows, preparation.stand_ins.precision, calibrating)
 
     ignored = [name for name in data.sensors if name not in preparation.sensors]
     notes = [f"Left out of the model: {listed(ignored)}."] if ignored else []

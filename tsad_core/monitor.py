@@ -19,7 +19,7 @@ from tsad_core.models.contract import Detector, HasGraph
 from tsad_core.models.registry import detector_class
 from tsad_core.prepare.names import require
 from tsad_core.prepare.preparation import Preparation
-from tsad_core.prepare.timeline import describe_rows
+from tsad_core.prepare.timeline import clock, describe_rows
 from tsad_core.progress import Progress, Reporter
 from tsad_core.result import Result
 from tsad_core.scoring import Scorer
@@ -193,6 +193,7 @@ class Monitor:
         if len(self.sensors) > 1:
             readings[-1, 0] = np.nan
         result = self.muting([]).score(pd.DataFrame(readings, columns=self.sensors))
+        clock(pd.date_range(0, periods=2), self.step)
         _ = result.events, result.expected, result.band, repr(self), self.default_policy
         if np.isinf(result.score).any() or not np.isfinite(self.healthy_scores).all():
             raise ValueError("the model gives no finite scores")

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tsad_core.models.contract import Detector, Scores
+from tsad_core.models.contract import Detector, Scores, WeighsSensors
 from tsad_core.models.healthy import Healthy
 from tsad_core.models.windows import in_blocks, trailing_mean
 from tsad_core.prepare import gaps
@@ -56,11 +56,11 @@ class Scorer:
         shape = (len(rows.values) - first, rows.values.shape[1])
         whole = {"score": np.full(shape[0], np.nan)}
         for context, start, stop in self.pieces(rows, np.arange(len(rows.values)) >= first):
-            piece = (using or self.detector.score)(rows.steadied(context, stop))
+            piece = self._score_piece(rows, context, stop, using or self.detector.score)
             if piece.expected is not None:
                 level = rows.level[stop - len(piece.score) : stop]
                 piece = replace(piece, expected=shifted(piece.expected, rows.wandering, level))
-            for name, part in vars(self._forgive(piece, rows, slice(context, stop))).items():
+            for name, part in vars(piece).items():
                 if part is not None:
                     if name not in whole:
                         whole[name] = np.full(shape, np.nan, np.float32)
@@ -71,22 +71,30 @@ class Scorer:
             whole[name][rows.no_data[first:]] = np.nan
         return Scores(**whole)
 
-    def _forgive(self, piece: Scores, rows: Rows, span: slice) -> Scores:
-        """Take out what missing sensors add: their own contributions, and the rise that they cause in others'."""
-        missing, scored = rows.missing[span], len(piece.score)
-        if piece.contributions is None or not missing.any():
+    def _score_piece(self, rows: Rows, start: int, stop: int, score: Callable[[np.ndarray], Scores]) -> Scores:
+        """Without what missing sensors add: their own contributions, and the rise that they cause in others'."""
+        values, missing = rows.steadied(start, stop), rows.missing[start:stop]
+        if not missing.any():
+            return score(values)
+        trust = self._trust(missing, rows.lost[start:stop])[self.detector.warmup :]
+        if isinstance(self.detector, WeighsSensors):
+            return self.detector.score_trusting(values, trust)
+        piece = score(values)
+        if piece.contributions is None:
             return piece
-        if self.excess is None:
-            return Scores(piece.score, np.where(missing[-scored:], 0, piece.contributions), piece.expected)
-        recent = self.detector.context + 1
-        out = np.flatnonzero(missing.any(axis=0))
-        absence = trailing_mean(missing[:, out].astype(np.float32), recent)[-scored:]
-        kept = piece.contributions / (1 + absence @ self.excess[out])
-        kept[:, out] *= trailing_mean(rows.lost[span][:, out].astype(np.float32), recent)[-scored:] == 0
-        kept[missing[-scored:]] = 0
+        kept = piece.contributions * trust
         before, after = (np.maximum(shares, 0).sum(axis=1, dtype=float) for shares in (piece.contributions, kept))
-        share = np.divide(after, before, out=np.ones(scored), where=before > 0)
+        share = np.divide(after, before, out=np.ones(len(kept)), where=(before > 0) & (self.excess is not None))
         return Scores(piece.score * share, kept, piece.expected)
+
+    def _trust(self, missing: np.ndarray, lost: np.ndarray) -> np.ndarray:
+        """The share of each sensor's error that is its own: none while it is missing, nor just after it was lost."""
+        trust = (~missing).astype(np.float32)
+        if self.excess is not None:
+            recent, out = self.detector.context + 1, np.flatnonzero(missing.any(axis=0))
+            trust /= 1 + trailing_mean(missing[:, out].astype(np.float32), recent) @ self.excess[out]
+            trust[:, out] *= trailing_mean(lost[:, out].astype(np.float32), recent) == 0
+        return trust
 
 
 def _excess(
@@ -95,19 +103,21 @@ def _excess(
     values = np.concatenate([piece for piece, _ in trial])  # one call for all; rows across a seam are not counted
     counted = np.concatenate([np.arange(len(piece)) >= len(piece) - count for piece, count in trial])
 
-    def blame(values: np.ndarray) -> np.ndarray:
-        contributions = detector.score(values).contributions
-        assert contributions is not None
-        return np.maximum(contributions[counted[detector.warmup :]], 0).mean(axis=0)
+    def strain(values: np.ndarray) -> np.ndarray:
+        if isinstance(detector, WeighsSensors):
+            strains = detector.strains(values)
+        else:
+            strains = np.array([detector.score(values).contributions])
+        return np.maximum(strains[:, counted[detector.warmup :]], 0).mean(axis=1)
 
-    usual = blame(values)
-    usual_or_small = np.maximum(usual, 0.1 * usual.mean() + 1e-12)
+    usual = strain(values)
+    usual_or_small = np.maximum(usual, 0.1 * usual.mean(axis=1, keepdims=True) + 1e-12)
     excess = np.zeros_like(precision)
     for sensor in range(len(precision)):
         without, lost = values.copy(), np.zeros(values.shape, bool)
         lost[:, sensor] = True
         gaps.imply(without, lost, precision)
-        excess[sensor] = np.maximum(blame(without) - usual, 0) / usual_or_small
+        excess[sensor] = (np.maximum(strain(without) - usual, 0) / usual_or_small).max(axis=0)
         report(sensor / len(precision))
     return excess
 

@@ -76,7 +76,7 @@ def test_a_constant_sensor_is_quiet_until_it_changes_greatly():
     monitor = tsad.fit(plant().assign(mode=7.0), model="pca")
     new = plant(seed=1).assign(mode=7.0)
     assert monitor.score(new).events.empty
-    new.iloc[700:760, -1] = 28
+    new.iloc[700:760, -1] = 9
     assert [sensors[0] for sensors in monitor.score(new).events["sensors"]] == ["mode"]
 
 

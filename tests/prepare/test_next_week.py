@@ -91,3 +91,12 @@ def test_the_clocks_going_back_do_not_make_a_counter_race(tmp_path):
     new = counting(1, "2025-10-25 12:00").tz_localize("UTC").tz_convert("Europe/Berlin").tz_localize(None)
     new.to_csv(tmp_path / "autumn.csv")
     assert tsad.fit(counting(0, "2025-01-01"), model="pca").score(tsad.read(tmp_path / "autumn.csv")).events.empty
+
+
+def test_an_export_with_fewer_decimals_gives_a_notice_and_no_alarm():
+    healthy, new = (frame.assign(gauge=3 + 0.001 * (frame["flow"] - 120)) for frame in (plant(), plant(seed=1)))
+    new = new.round(2)
+    new.iloc[1000:1050, -1] = 3.5
+    result = tsad.fit(healthy, model="pca").score(new)
+    assert result.notices[["sensor", "kind"]].to_numpy().tolist() == [["gauge", "rounded"]]
+    assert result.events["sensors"].tolist() == [("gauge",)]

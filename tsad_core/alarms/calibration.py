@@ -12,7 +12,7 @@ _MARGIN = 1.75  # the threshold is this many times as far above the median as th
 _ENOUGH_ROWS = 2000  # fewer show less of what is normal, so the margin widens
 _CLEAR_SHARE = 0.3  # of the way back from the threshold to the median
 _BLOCKS = 10
-_LEAST_FAULT = (20, 0.004)  # rows, and share of all rows
+_LEAST_FAULT = (20, 0.01)  # rows, and share of all rows
 
 
 class Levels(NamedTuple):
@@ -25,7 +25,7 @@ def calibrate(healthy_scores: np.ndarray, rule: str) -> Policy:
         return Policy(threshold=float(healthy_scores.max()))
     middle, threshold = _levels(without_hidden_faults(healthy_scores), len(healthy_scores))
     deadband = min(_CLEAR_SHARE * (threshold - middle) / max(abs(threshold), 1e-12), 0.5)
-    return Policy(threshold=threshold, deadband=round(deadband, 2), on_delay=1, off_delay=3, merge=10, extreme=1.5)
+    return Policy(threshold=threshold, deadband=round(deadband, 2), on_delay=2, off_delay=3, merge=10, extreme=2)
 
 
 def without_hidden_faults(scores: np.ndarray) -> np.ndarray:

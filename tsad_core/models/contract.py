@@ -69,6 +69,18 @@ class Detector(ABC):
         return [self]
 
 
+@runtime_checkable
+class WeighsSensors(Protocol):
+    """For a detector whose score is not in proportion to its contributions, so that a missing sensor's cannot
+    simply be taken out afterwards."""
+
+    def strains(self, values: np.ndarray) -> np.ndarray:
+        """(kinds, rows, sensors): the errors that another sensor's absence can inflate."""
+
+    def score_trusting(self, values: np.ndarray, trust: np.ndarray) -> Scores:
+        """`score`, with each sensor's strains multiplied by its `trust`, (rows, sensors). At 0 it has no say."""
+
+
 @dataclass(frozen=True)
 class SensorGraph:
     """Row i lists what sensor i is forecast from. Slot 0 is i itself; -1 marks an empty slot."""

@@ -6,10 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
+from tsad_core.models.windows import spread_evenly
 from tsad_core.runs import pieces, run_lengths
 
 FOLDS = 5
 BLOCKS = 20
+_MOST_ROWS = 20_000
+_SPIKE_SHARE = 0.012  # of the healthy range
+_BLIP_SHARE = 0.3
+
+
+def nearly_constant(values: np.ndarray) -> np.ndarray:
+    """True for a column that holds one value in 99% of its rows."""
+    return (values == np.median(values, axis=0)).mean(axis=0) >= 0.99
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +33,13 @@ class Healthy:
     def fold(self) -> np.ndarray:
         rows = len(self.values)
         return np.arange(rows) * BLOCKS // rows % FOLDS
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        """A variance for each sensor that is never news. One known for spikes or blips is forgiven small ones."""
+        sample = self.values[spread_evenly(np.arange(len(self.values)), _MOST_ROWS)]
+        share = np.where(nearly_constant(sample), _BLIP_SHARE, _SPIKE_SHARE)
+        return (share * np.ptp(self.values, axis=0)) ** 2
 
     def training_rows(self, before: int = 0, held_out: int = FOLDS - 1) -> np.ndarray:
         """Rows that, with the `before` rows before them, lie in one stretch and hold no held-out row."""

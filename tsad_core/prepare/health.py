@@ -13,7 +13,7 @@ from tsad_core.runs import cover, run_bounds
 
 ACTIONS = {
     "use": "Use its readings as they are.",
-    "clean": "Use it, but take its placeholder values and frozen stretches as missing.",
+    "clean": "Use it, but take its placeholders, glitches and frozen stretches as missing.",
     "drifting": "Let its level wander: judge how it moves, and how it sits among other drifting sensors.",
     "rate": "Judge how fast it counts up, and ignore resets.",
     "ignore": "Leave it out of the model.",
@@ -25,6 +25,7 @@ FLAGS = {
     "counter": ("rate", "It only counts up, so every new value would look unusual."),
     "wandering": ("drifting", "Its level drifts through the healthy period, and will go on to new levels."),
     "sentinel-valued": ("clean", "It holds a placeholder such as -999, far from its real readings."),
+    "glitchy": ("clean", "A few of its readings lie wildly far from all the rest."),
     "frozen": ("clean", "It repeats one value for a long stretch, though it is lively elsewhere."),
     "mostly missing": ("use", "More than half of its readings are missing."),
     "constant": ("use", "It never changes, so only a change can be noticed."),
@@ -35,6 +36,7 @@ FLAGS = {
 
 SENTINELS = np.array([-99999, -32768, -9999, -999.9, -999.25, -999, -200, -99.9, -99, 9999, 32767, 65535, 99999])
 _LEAST_FROZEN_ROWS = 30
+_GLITCH_RANGES = 4
 _SAMPLE_ROWS = 5000
 _WANDERING_SHARE = 0.4
 
@@ -70,6 +72,8 @@ def cleaned(readings: np.ndarray, health: SensorHealth) -> np.ndarray:
     if health.action == "use":
         return readings
     readings = np.where(np.isin(readings, health.sentinels), np.nan, readings)
+    if "glitchy" in health.flags:
+        readings = np.where(_glitches(readings), np.nan, readings)
     return np.where(_frozen(readings), np.nan, readings) if "frozen" in health.flags else readings
 
 
@@ -95,12 +99,15 @@ def _check(readings: np.ndarray, is_copy: bool) -> SensorHealth:
         return SensorHealth(("empty",), "ignore", 1 - len(seen) / max(1, len(readings)))
     sentinels = _sentinels(seen)
     seen = seen[~np.isin(seen, sentinels)] if sentinels else seen
+    glitches = _glitches(seen)
+    seen = seen[~glitches]
     at_low, at_high = np.mean(seen == seen.min()), np.mean(seen == seen.max())
     few_values = at_low + at_high > 1 - 1e-9
     found = {
         "counter": not few_values and _counts_up(seen),
         "wandering": not few_values and _wanders(seen),
         "sentinel-valued": bool(sentinels),
+        "glitchy": glitches.any(),
         "frozen": _frozen(seen).any(),
         "mostly missing": len(seen) < len(readings) / 2,
         "constant": at_low == 1,
@@ -124,6 +131,14 @@ def _sentinels(seen: np.ndarray) -> tuple[float, ...]:
     real = seen[~suspect]
     margin = min(3 * real.std(), 50)
     return tuple(float(v) for v in np.unique(seen[suspect]) if not real.min() - margin <= v <= real.max() + margin)
+
+
+def _glitches(readings: np.ndarray) -> np.ndarray:
+    """Flags for rare readings far beyond all the rest. One would set the sensor's scale, and hide its faults."""
+    seen = readings[~np.isnan(readings)]
+    rare = min(max(2, len(seen) // 1000), (len(seen) - 1) // 2)
+    low, high = np.partition(seen, [rare, -1 - rare])[[rare, -1 - rare]]
+    return (np.abs(readings - (low + high) / 2) > _GLITCH_RANGES * (high - low)) & (high > low)
 
 
 def _counts_up(seen: np.ndarray) -> bool:

@@ -12,7 +12,7 @@ from tsad_core.prepare.health import check_sensors, cleaned, placeholders
 from tsad_core.prepare.names import require
 from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.preparation import Preparation, elapsed_steps, stretch_history
-from tsad_core.prepare.scaling import Scaling, measure
+from tsad_core.prepare.scaling import Scaling
 from tsad_core.prepare.wandering import Wandering
 from tsad_core.runs import run_lengths
 
@@ -38,23 +38,22 @@ def learn_preparation(data: Dataset, plan: Plan, *, fill: bool) -> tuple[Prepara
 
     elapsed = elapsed_steps(timeline.clock(data.frame.index, step), timeline.run_starts(data))
     elapsed = np.where(stretch_history(chosen, elapsed) > 0, elapsed, np.nan)[chosen]
-    values, measures = np.empty((len(elapsed), len(used)), np.float32, order="F"), []
+    values, scalings = np.empty((len(elapsed), len(used)), np.float32, order="F"), []
     for at, (name, sensor) in enumerate(used.items()):
         readings = cleaned(data.frame[name].to_numpy()[chosen], sensor)
-        measures.append(measure(readings, elapsed, sensor))
-        values[:, at] = Scaling.fit(measures[-1:], [sensor]).standardise(readings[:, None], elapsed, slice(1))[0][:, 0]
-    if not any(low < high for _, _, low, high, *_ in measures):
+        scalings.append(Scaling.of(readings, elapsed, is_counter=sensor.action == "rate"))
+        values[:, at] = scalings[-1].standardise(readings[:, None], elapsed, slice(1))[0][:, 0]
+    scaling = Scaling.joined(scalings, [*blanked, *(value for sensor in used.values() for value in sensor.sentinels)])
+    if not (scaling.low < scaling.high).any():
         raise TsadError("No sensor varies in the healthy data, so there is nothing to learn. Choose a livelier period.")
 
     if rule := plan.off_rule:  # stored under the sensor's name as the data spells it
         plan = replace(plan, off=require(rule.sensor, data.sensors, "") + str(plan.off).strip()[len(rule.sensor) :])
-    scaling, sensors = Scaling.fit(measures, list(used.values())), list(used)
-    scaling = replace(scaling, sentinels=np.union1d(scaling.sentinels, blanked))
-    values = np.ascontiguousarray(values)
+    sensors, values = list(used), np.ascontiguousarray(values)
     wandering = Wandering.fit(values, np.flatnonzero([sensor.action == "drifting" for sensor in used.values()]))
     values[:, wandering.sensors] -= wandering.level(values, run_lengths(~np.isnan(elapsed)))
-    precision = gaps.fit_precision(values)
-    preparation = Preparation(sensors, step, plan, scaling, wandering, precision, data.units, data.descriptions)
+    stand_ins = gaps.StandIns.fit(values)
+    preparation = Preparation(sensors, step, plan, scaling, wandering, stand_ins, data.units, data.descriptions)
     values, history = _usable_rows(values, elapsed, preparation, fill)
     return preparation, Healthy(values, history, plan.candidates(data.sensors, sensors))
 
@@ -84,7 +83,7 @@ def _usable_rows(
     scaling = preparation.scaling
     keep = ~(np.isnan(values) | (scaling.low == scaling.high)).all(axis=1)
     if fill:
-        lost = gaps.fill(values, stretch_history(np.ones_like(keep), elapsed), preparation.precision)
+        lost = preparation.stand_ins.fill(values, stretch_history(np.ones_like(keep), elapsed))
         whole = ~lost.any(axis=1)
         keep = whole if whole.mean() > 0.95 else ~lost.all(axis=1)
     else:

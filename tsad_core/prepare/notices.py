@@ -15,6 +15,7 @@ _MESSAGES = {
     "missing": "{sensor} is not in the data, so it was not monitored.",
     "empty": "{sensor} has no readings, so it was not monitored.",
     "frozen": "{sensor} repeats one value from {start}, and was not monitored for {length}.",
+    "rounded": "{sensor} has too few decimals to show its moves, so for {length} it counted only when out of range.",
     "dropout": "{sensor} stops reporting at {start}, and was not monitored for {length}.",
 }
 
@@ -28,7 +29,7 @@ def instrument_notices(data: Dataset, rows: Rows, preparation: Preparation, mute
         if sensor not in data.frame or (rows.missing[:, at].all() and not rows.frozen[:, at].any()):
             kind, out, lead = "empty" if sensor in data.frame else "missing", np.ones(len(data), bool), 0
         elif (out := rows.frozen[:, at] & ~rows.off).any():
-            kind, lead = "frozen", preparation.scaling.frozen_after[at]
+            kind, lead = _stuck(data.frame[sensor].to_numpy(), out)
         else:
             kind, lead = "dropout", _LEAST_DROPOUT_ROWS - 1
             out = run_lengths(rows.missing[:, at] & running) >= _LEAST_DROPOUT_ROWS
@@ -42,3 +43,11 @@ def instrument_notices(data: Dataset, rows: Rows, preparation: Preparation, mute
         message = f"{sensor} is not in the data, so the off rule could not be applied."
         notices.append((sensor, "missing", index[0], index[-1], len(data), message))
     return pd.DataFrame(notices, columns=["sensor", "kind", "start", "end", "rows", "message"])
+
+
+def _stuck(readings: np.ndarray, flagged: np.ndarray) -> tuple[str, int]:
+    """Frozen or rounded, and for how many rows it had been so before it was noticed."""
+    moves = np.diff(readings, prepend=np.nan) != 0
+    if np.count_nonzero(moves & flagged) > 1:
+        return "rounded", 0
+    return "frozen", int(run_lengths(~moves)[flagged.argmax()])

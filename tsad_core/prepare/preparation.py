@@ -11,6 +11,7 @@ from tsad_core.errors import TsadError
 from tsad_core.prepare import gaps, names, timeline
 from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.scaling import Scaling
+from tsad_core.prepare.stuck import Stuck
 from tsad_core.prepare.wandering import Wandering, shifted
 from tsad_core.runs import run_lengths
 
@@ -24,7 +25,7 @@ class Rows:
     values: np.ndarray  # (rows, sensors) standardised float32
     missing: np.ndarray  # (rows, sensors) no usable reading
     lost: np.ndarray  # (rows, sensors) missing, with no recent reading to stand in
-    frozen: np.ndarray  # (rows, sensors)
+    frozen: np.ndarray  # (rows, sensors) stuck at one value, or rounded too coarsely
     history: np.ndarray  # rows before each in its unbroken stretch; -1 outside any stretch
     elapsed: np.ndarray  # steps since the row before; NaN after a gap
     off: np.ndarray
@@ -44,7 +45,7 @@ class Preparation:
     plan: Plan
     scaling: Scaling
     wandering: Wandering
-    precision: np.ndarray  # of the healthy rows as a detector sees them
+    stand_ins: gaps.StandIns
     units: dict[str, str]
     descriptions: dict[str, str]
 
@@ -54,7 +55,7 @@ class Preparation:
         rule = self.plan.off_rule
         # Uneven times put up to twice the rows in the wait.
         wait = 2 * rule.hold_rows(self.step) + gaps.HELD_ROWS if rule else 0
-        return max(self.scaling.lookback, wait) + self.wandering.lookback + gaps.HELD_ROWS + 1
+        return max(self.scaling.stuck.lookback, wait) + self.wandering.lookback + gaps.LOOKBACK + 1
 
     def match(self, data: Dataset, rename: Mapping[str, str]) -> Dataset:
         """The data at the model's step, under the model's names. `rename` maps the data's names to those."""
@@ -102,7 +103,7 @@ class Preparation:
         wandering, level, lost = self.wandering.sensors, self.wandering.level(values, history), missing
         if fill and missing.any():
             steadied = shifted(values, wandering, -level)
-            lost = gaps.fill(steadied, history, self.precision)
+            lost = self.stand_ins.fill(steadied, history)
             np.copyto(values, shifted(steadied, wandering, level), where=missing)
         return Rows(values, missing, lost, frozen, history, elapsed, off, no_data, wandering, level)
 
@@ -111,7 +112,8 @@ class Preparation:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        parts: dict[str, type] = {"plan": Plan, "scaling": Scaling, "wandering": Wandering}
+        state["scaling"]["stuck"] = Stuck(**state["scaling"]["stuck"])
+        parts: dict[str, type] = {"plan": Plan, "scaling": Scaling, "wandering": Wandering, "stand_ins": gaps.StandIns}
         return cls(**state | {name: kind(**state[name]) for name, kind in parts.items()})
 
     def _without_placeholders(self, data: Dataset) -> Dataset:

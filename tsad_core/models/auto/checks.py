@@ -10,19 +10,20 @@ from tsad_core.models.windows import trailing_mean
 
 MEMORY = 16  # rows
 
-# Each check's weight in the score, and in the blame.
 WEIGHTS = {
-    "surprise": (2.0, 0.5),  # the linear forecast of all sensors together misses
-    "jump": (0.6, 2.0),  # GDN's forecast from the sensor's own past misses
-    "bias": (0.6, 0.3),  # GDN's forecast from its neighbours keeps missing on one side
-    "distance": (0.6, 0.0),  # the plant is far from its healthy states
-    "disagreement": (0.3, 2.0),  # the sensor differs from what the others imply
-    "pattern": (0.2, 0.0),  # RaPP cannot rebuild the window
-    "stillness": (0.6, 0.6),  # the sensor moves far less than it ever did
+    "surprise": 2.0,  # the linear forecast of all sensors together misses
+    "jump": 0.6,  # GDN's forecast from the sensor's own past misses
+    "bias": 0.6,  # GDN's forecast from its neighbours keeps missing on one side
+    "distance": 0.6,  # the plant is far from its healthy states
+    "disagreement": 0.3,  # the sensor differs from what the others imply
+    "pattern": 0.2,  # RaPP cannot rebuild the window
+    "stillness": 1.0,  # the sensor moves far less than it ever did
 }
-JUMP = 3.0
+OWN = ("jump", "stillness")  # no other sensor has a say in these
 _USUAL = 0.95
 _LEAST_ENERGY = 0.02
+_ALONE = 1.75  # healthy tails; one sensor counts for less than the sum below this, and for more above
+_LARGEST = 1e15  # its square must fit in float32
 _STILL = 0.02
 _STILLEST = 0.003  # of its usual movement, so that no movement at all is not infinitely odd
 
@@ -88,6 +89,25 @@ class Usual:
         }
 
 
-def evidence(ratio: np.ndarray) -> np.ndarray:
-    """Nearly 0 within the usual range, then growing slowly: many sensors a little off outrank one wild one."""
-    return np.log1p(np.square(np.minimum(ratio, 1e15)))
+def evidence(ratios: Energies) -> np.ndarray:
+    """(rows, 2): summed over the sensors, and for the worst one.
+
+    It is nearly 0 in the usual range, then grows slowly, so that many sensors a little off outrank one wild one.
+    """
+    by_sensor = np.zeros_like(ratios["surprise"])
+    for name, weight in WEIGHTS.items():
+        by_sensor += weight * np.log1p(np.square(np.minimum(ratios[name], _LARGEST)))
+    return np.column_stack([by_sensor.sum(axis=1, dtype=float), by_sensor.max(axis=1)])
+
+
+def score(found: np.ndarray, middle: np.ndarray, tail: np.ndarray) -> np.ndarray:
+    """The summed evidence over its healthy median, unless one sensor alone stands out more: a sum would drown it."""
+    alone = (found[:, 1] - middle[1]) / max(tail[1] - middle[1], 0.01)
+    as_sum = middle[0] + max(tail[0] - middle[0], 0.01) * (2 * alone - _ALONE)
+    return np.maximum(found[:, 0], as_sum) / max(middle[0], 0.01)
+
+
+def blame(ratios: Energies, jump: np.ndarray, traced: np.ndarray) -> np.ndarray:
+    """Mostly what a neighbour's fault cannot cause: a sensor's own jumps, and disagreement traced back to it."""
+    stillness = 2 * np.log1p(np.square(ratios["stillness"]))
+    return 3 * ratios["jump"] + jump + stillness + traced + 0.3 * ratios["surprise"]

@@ -22,12 +22,10 @@ from tsad_core.progress import Reporter
 _LINEAR_WINDOW = 4
 _MOST_COLUMNS = 3000  # of the linear model's window; its cost grows with their cube
 _LEAST_NOISE = 0.005  # variance, of a standardised sensor
-_NOISE_OF_RANGE = 0.012  # so that a sensor known for big spikes is forgiven small ones
 _USUAL_CELLS = 3_000_000
 _SCORED_CELLS = 15_000_000
 _BLOCKS = 60
 _LEARNT = ("bias", "pattern")  # checks whose networks have seen the training folds
-_ECHOED = ("surprise", "bias")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,8 +64,7 @@ class Auto(Detector):
         self.gdn.fit(healthy, seed, report.part("Training GDN", 0, 0.4))
         self.rapp.fit(healthy, seed, report.part("Training RaPP", 0.4, 0.75))
         report = report.part("Learning the healthy ranges", 0.75, 1)
-        values, sensors = healthy.values, healthy.values.shape[1]
-        noise = np.maximum(_LEAST_NOISE, (_NOISE_OF_RANGE * np.ptp(values, axis=0).astype(float)) ** 2)
+        sensors, noise = healthy.values.shape[1], np.maximum(_LEAST_NOISE, healthy.noise)
         moments = Moments.of(healthy, int(np.clip(_MOST_COLUMNS // sensors, 2, _LINEAR_WINDOW)), noise)
         self._use(moments.model())
         unseen_by = []
@@ -81,19 +78,25 @@ class Auto(Detector):
         return self._healthy_scores
 
     def score(self, values: np.ndarray) -> Scores:
+        return self.score_trusting(values, None)
+
+    def strains(self, values: np.ndarray) -> np.ndarray:
+        found = self._find(values, self.linear)
+        return np.array([found.energies[name] for name in found.energies if name not in checks.OWN])
+
+    def score_trusting(self, values: np.ndarray, trust: np.ndarray | None) -> Scores:
         found = self._find(values, self.linear)
         ratios = self.usual.ratios(found.energies, found.moved)
-        score = _weigh(ratios, 0).sum(axis=1, dtype=float) / self.typical
-
         unit = np.sqrt(self.usual.high["disagreement"])
-        lasting = checks.lasting(found.disagreement) / unit
-        traced = trace(found.disagreement / unit, lasting, self._echo / unit)
-        own_share = np.minimum((traced.energy + 1) / (ratios["disagreement"] + 1), 1)
-        ratios |= {name: ratios[name] * own_share for name in _ECHOED} | {"disagreement": traced.energy}
-        ratios["jump"] = found.energies["jump"] / checks.JUMP
-        blame = _weigh(ratios, 1) + np.float32(1e-12)
-        blame *= (score / blame.sum(axis=1))[:, None]
-        return Scores(score, blame, values[self.warmup :] - traced.now * unit * self.linear.sizes)
+        traced = trace(found.disagreement / unit, checks.lasting(found.disagreement) / unit, self._echo / unit)
+        jump, explained = found.energies["jump"], traced.energy
+        if trust is not None:
+            ratios = {name: ratio * (trust > 0 if name in checks.OWN else trust) for name, ratio in ratios.items()}
+            jump, explained = jump * (trust > 0), explained * trust
+        expected = values[self.warmup :] - traced.now * unit * self.linear.sizes
+        return Scores(
+            checks.score(checks.evidence(ratios), *self.levels), checks.blame(ratios, jump, explained), expected
+        )
 
     def state(self) -> State:
         return {
@@ -103,7 +106,7 @@ class Auto(Detector):
             "usual": asdict(self.usual),
             "error_sizes": self.error_sizes,
             "share_size": self.share_size,
-            "typical": self.typical,
+            "levels": self.levels,
         }
 
     def restore(self, state: State) -> None:
@@ -112,7 +115,7 @@ class Auto(Detector):
         self.gdn.restore(state["gdn"]["state"])
         self.rapp.restore(state["rapp"]["state"])
         self._use(Linear(**state["linear"]))
-        self.usual, self.typical = checks.Usual(**state["usual"]), state["typical"]
+        self.usual, self.levels = checks.Usual(**state["usual"]), state["levels"]
         self.error_sizes, self.share_size = state["error_sizes"], state["share_size"]
 
     def _use(self, linear: Linear) -> None:
@@ -153,17 +156,13 @@ class Auto(Detector):
             energies[name][~held_out] *= factor
         self.usual = checks.Usual.of(energies, np.concatenate(moved))
 
-        scores = []
+        parts = []
         for fold, piece, movement in across(in_blocks(rows, _SCORED_CELLS // sensors, _BLOCKS)):
             fair = {name: piece[name] * factor for name, factor in optimism.items() if fold != FOLDS - 1}
-            scores.append(_weigh(self.usual.ratios(piece | fair, movement), 0).sum(axis=1, dtype=float))
-        self.typical = max(float(np.median(np.concatenate(scores))), 0.01)
-        self._healthy_scores = np.concatenate(scores) / self.typical
-
-
-def _weigh(ratios: checks.Energies, use: int) -> np.ndarray:
-    weights = {name: weight[use] for name, weight in checks.WEIGHTS.items() if weight[use]}
-    return sum(weight * checks.evidence(ratios[name]) for name, weight in weights.items())
+            parts.append(checks.evidence(self.usual.ratios(piece | fair, movement)))
+        evidence = np.concatenate(parts)
+        self.levels = np.quantile(evidence, [0.5, 0.99], axis=0)
+        self._healthy_scores = checks.score(evidence, *self.levels)
 
 
 def _optimism(energy: np.ndarray, held_out: np.ndarray) -> float:

@@ -146,7 +146,7 @@ class GDN(Detector):
             return LargestDeviation.of(self._errors(healthy, held_out), _bounds(healthy.values, rows)[1])
         # Rare spikes set a mean square, and a fifth of the rows would miss many of them.
         every_row = np.flatnonzero(healthy.history >= self.warmup)
-        return SquaredDeviation.of(self._errors(healthy, every_row), self.settings.drift)
+        return SquaredDeviation.of(self._errors(healthy, every_row), self.settings.drift, healthy.noise)
 
     def _errors(self, healthy: Healthy, rows: np.ndarray) -> list[np.ndarray]:
         """Errors on unbroken pieces of the rows; in a long recording, on blocks from across it."""

@@ -48,9 +48,10 @@ class SquaredDeviation:
     drift_variance: np.ndarray
 
     @classmethod
-    def of(cls, errors: list[np.ndarray], drift: int) -> Self:
+    def of(cls, errors: list[np.ndarray], drift: int, noise: np.ndarray) -> Self:
         drifts = [_drifts(piece, drift) for piece in errors]
-        variances = [(np.concatenate(kind) ** 2).mean(axis=0) + _LEAST_ERROR**2 for kind in (errors, drifts)]
+        least = np.maximum(noise, _LEAST_ERROR**2).astype(np.float32)
+        variances = [np.maximum((np.concatenate(kind) ** 2).mean(axis=0), least) for kind in (errors, drifts)]
         return cls(*variances)
 
     def parts(self, errors: np.ndarray, values: np.ndarray, smoothing: int, drift: int) -> np.ndarray:
