@@ -64,11 +64,12 @@ def test_policy_budget_and_muting_are_saved_and_a_second_tab_keeps_them(dashboar
     other = visit(server, dashboard.selection)
     page, _ = dashboard.open("detect", model=own_model), other.open("detect", model=own_model)
     page.get_by_role("tab", name="Alarm policy").click()
-    page.get_by_role("spinbutton", name="Raise after (min)").fill("30")
-    page.keyboard.press("Enter")
-    dashboard.settle()
+    for label, value in (("Raise after (min)", "30"), ("Alarm budget", "0.1")):
+        page.get_by_role("spinbutton", name=label).fill(value)
+        page.keyboard.press("Enter")
+        dashboard.settle()
     dashboard.click("Set the threshold from it")
-    expect(page.get_by_text("too short to promise 2 events a week")).to_be_visible()
+    expect(page.get_by_text("too short to promise 0.1 events a week")).to_be_visible()
 
     other.page.get_by_role("tab", name="Sensors").click()
     other.choose("Muted sensors", "PI103")
