@@ -44,17 +44,17 @@ class Result:
 
     @cached_property
     def alarm(self) -> pd.Series:
-        return pd.Series(self._episodes[0], self.data.frame.index, name="alarm")
+        return pd.Series(self.episodes[0], self.data.frame.index, name="alarm")
 
     @cached_property
     def state(self) -> pd.Series:
         """One of STATES for each row."""
-        codes = state_codes(self.scores.score, self._episodes[0], self.rows.off, self.rows.no_data)
+        codes = state_codes(self.scores.score, self.episodes[0], self.rows.off, self.rows.no_data)
         return pd.Series(pd.Categorical.from_codes(codes, STATES), self.data.frame.index, name="state")
 
     @cached_property
     def events(self) -> pd.DataFrame:
-        return event_table(self._episodes[1], self.score, self.contributions, self.monitor.step)
+        return event_table(self.episodes[1], self.score, self.contributions, self.monitor.step)
 
     @cached_property
     def contributions(self) -> pd.DataFrame | None:
@@ -136,13 +136,14 @@ class Result:
         return np.concatenate([np.arange(start, stop) for _, start, stop in spans]), np.concatenate(parts)
 
     @cached_property
-    def _episodes(self) -> tuple[np.ndarray, np.ndarray]:
+    def episodes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The alarm and the events as bare arrays; see `Policy.episodes`."""
         return self.monitor.policy.episodes(self.scores.score, self.follows, self.monitor.step)
 
     def __repr__(self) -> str:
         shares = self.state.value_counts(normalize=True, sort=False)
         states = ", ".join(f"{share:.1%} {state}" for state, share in shares.items() if share)
-        summary = f"Result({len(self.data):,} rows, {len(self._episodes[1]):,} events; {states})"
+        summary = f"Result({len(self.data):,} rows, {len(self.episodes[1]):,} events; {states})"
         return "\n".join([summary, *self.notices["message"]])
 
 

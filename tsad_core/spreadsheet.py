@@ -8,7 +8,7 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
 from typing import IO
@@ -58,7 +58,7 @@ def _headers_only(table: pd.DataFrame, sheets: int) -> io.BytesIO:
     return file
 
 
-def _assemble(file: IO[bytes], headers: IO[bytes], sheets: list[IO[bytes]]) -> None:
+def _assemble(file: IO[bytes], headers: IO[bytes], sheets: Sequence[IO[bytes]]) -> None:
     rows_of = {f"xl/worksheets/sheet{number}.xml": rows for number, rows in enumerate(sheets, 1)}
     with zipfile.ZipFile(headers) as source, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
         for name in source.namelist():

@@ -143,6 +143,6 @@ def test_a_pump_that_starts_once_has_not_gone_both_ways():
 
 
 def test_a_blip_is_listed_but_not_said_to_resemble_a_long_fault():
-    new = with_offset(with_offset(plant(900, 1), "level", slice(100, 105), 9), "level", slice(400, 700), 9)
+    new = with_offset(with_offset(plant(900, 1), "level", slice(100, 115), 9), "level", slice(400, 700), 9)
     long = tsad.fit(plant(), "pca").score(new).tuned(threshold=8).explain(2)
     assert long.similar and "resembles" not in long.sentence

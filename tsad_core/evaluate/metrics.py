@@ -64,7 +64,7 @@ def alarm_totals(result: Result) -> dict[str, Metric]:
 
 def event_spans(result: Result) -> np.ndarray:
     """Each event's start and exclusive stop, without the cost of `result.events`."""
-    return result._episodes[1][:, [0, 2]]
+    return result.episodes[1][:, [0, 2]]
 
 
 def score_metrics(result: Result, labels: pd.Series | np.ndarray | None = None) -> dict[str, Metric]:

@@ -12,8 +12,7 @@ from tsad_core.runs import pieces, run_lengths
 FOLDS = 5
 BLOCKS = 20
 _MOST_ROWS = 20_000
-_SPIKE_SHARE = 0.012  # of the healthy range
-_BLIP_SHARE = 0.3
+_BLIP_SHARE = 0.3  # of the healthy range
 
 
 def nearly_constant(values: np.ndarray) -> np.ndarray:
@@ -36,10 +35,9 @@ class Healthy:
 
     @cached_property
     def noise(self) -> np.ndarray:
-        """A variance for each sensor that is never news. One known for spikes or blips is forgiven small ones."""
+        """A variance for each sensor that is never news: a nearly constant one is forgiven the blips that it had."""
         sample = self.values[spread_evenly(np.arange(len(self.values)), _MOST_ROWS)]
-        share = np.where(nearly_constant(sample), _BLIP_SHARE, _SPIKE_SHARE)
-        return (share * np.ptp(self.values, axis=0)) ** 2
+        return nearly_constant(sample) * (_BLIP_SHARE * np.ptp(self.values, axis=0).astype(float)) ** 2
 
     def training_rows(self, before: int = 0, held_out: int = FOLDS - 1) -> np.ndarray:
         """Rows that, with the `before` rows before them, lie in one stretch and hold no held-out row."""

@@ -77,6 +77,6 @@ class Scaling:
 
 
 def rates(readings: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
-    """A counter's rise per step; NaN at a reset, after a gap, and in the two hours that a clock change fits into one."""
+    """A counter's rise per step; NaN at a reset, after a gap, and where a clock change fits two hours into one."""
     rise = np.diff(readings, axis=0, prepend=np.nan)
     return np.where(rise >= 0, rise, np.nan) / np.where(elapsed > 0.501, elapsed, np.nan)

@@ -22,6 +22,7 @@ from tsad_core.progress import Reporter
 _LINEAR_WINDOW = 4
 _MOST_COLUMNS = 3000  # of the linear model's window; its cost grows with their cube
 _LEAST_NOISE = 0.005  # variance, of a standardised sensor
+_SPIKE_SHARE = 0.012  # of its healthy range: a sensor known for big spikes is forgiven small ones
 _USUAL_CELLS = 3_000_000
 _SCORED_CELLS = 15_000_000
 _BLOCKS = 60
@@ -64,7 +65,8 @@ class Auto(Detector):
         self.gdn.fit(healthy, seed, report.part("Training GDN", 0, 0.4))
         self.rapp.fit(healthy, seed, report.part("Training RaPP", 0.4, 0.75))
         report = report.part("Learning the healthy ranges", 0.75, 1)
-        sensors, noise = healthy.values.shape[1], np.maximum(_LEAST_NOISE, healthy.noise)
+        sensors, spikes = healthy.values.shape[1], (_SPIKE_SHARE * np.ptp(healthy.values, axis=0)) ** 2
+        noise = np.maximum(healthy.noise, spikes).clip(_LEAST_NOISE)
         moments = Moments.of(healthy, int(np.clip(_MOST_COLUMNS // sensors, 2, _LINEAR_WINDOW)), noise)
         self._use(moments.model())
         unseen_by = []
