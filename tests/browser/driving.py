@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from playwright.sync_api import expect
 
 PATIENCE_SECONDS = 90
-_AT_REST = """() => document.querySelector('[data-test-script-state="notRunning"] .st-key-pages')
+AT_REST = """() => document.querySelector('[data-test-script-state="notRunning"] .st-key-pages')
     && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
     && !document.querySelector('.tsad-chart:not([data-state="drawn"])')"""
 
@@ -42,7 +42,7 @@ class Dashboard:
         """Wait until the page has stopped running and its time charts are drawn."""
         for _ in range(2):  # a run may be about to start
             self.page.wait_for_timeout(150)
-            self.page.wait_for_function(_AT_REST)
+            self.page.wait_for_function(AT_REST)
         return self.page
 
     def click(self, label):
