@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import OPTIONS, LineReader, read, read_chunks
-from tsad_core.ingest.placing import Placing
+from tsad_core.ingest.assembly.row_order import Placing
 
 ROUNDS = int(os.environ.get("TSAD_FUZZ_ROUNDS", "15"))
 SAMPLES = {path.name: path.read_bytes() for path in sorted((Path(__file__).parent / "files").glob("*.*"))}

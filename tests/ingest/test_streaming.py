@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from tsad_core.errors import TsadError
-from tsad_core.ingest import LIMITS, LineReader, Question, delimited, read, read_chunks, sources
+from tsad_core.ingest import LIMITS, LineReader, Question, read, read_chunks
+from tsad_core.ingest.formats import delimited, opening
 
 
 def export(start="2025-10-25 20:00", rows=120, form="%Y-%m-%d %H:%M:%S", step="10min"):
@@ -41,7 +42,7 @@ def test_a_file_of_many_blocks(saved, monkeypatch):
     values[::7, 0] = np.nan
     path = saved(pd.DataFrame(values, columns=["a", "b"]).to_csv(index=False) + "Bad,1\n")
     monkeypatch.setattr(delimited, "_BLOCK", 50_000)
-    monkeypatch.setattr(sources, "_SLAB_CELLS", 1)
+    monkeypatch.setattr(opening, "_SLAB_CELLS", 1)
     np.testing.assert_array_equal(read(path).frame, [*values, [np.nan, 1]])
 
 

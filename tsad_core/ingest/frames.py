@@ -10,13 +10,13 @@ import polars as pl
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
-from tsad_core.ingest.clock import unfolded
-from tsad_core.ingest.labels import label_values
+from tsad_core.ingest.assembly.row_order import Placing
+from tsad_core.ingest.assembly.sensors import Sensors, no_sensors
+from tsad_core.ingest.assembly.summer_time import unfolded
+from tsad_core.ingest.cells.times import parse_times
+from tsad_core.ingest.columns.labels import label_values
+from tsad_core.ingest.columns.roles import Roles, find_roles
 from tsad_core.ingest.options import NONE, Choices, Question, listed
-from tsad_core.ingest.placing import Placing
-from tsad_core.ingest.roles import Roles, find_roles
-from tsad_core.ingest.sensors import Sensors, no_sensors
-from tsad_core.ingest.stamps import parse_times
 from tsad_core.ingest.table import Table, distinct, is_unnamed, tidied, unique_names
 
 _TELLING = (

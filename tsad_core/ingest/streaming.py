@@ -10,16 +10,16 @@ import pandas as pd
 
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
-from tsad_core.ingest.clock import may_come_twice
-from tsad_core.ingest.delimited import LineParser
-from tsad_core.ingest.label_files import LabelsFile
-from tsad_core.ingest.layout import HEAD_ROWS
+from tsad_core.ingest.assembly.assembler import Assembler
+from tsad_core.ingest.assembly.label_files import LabelsFile
+from tsad_core.ingest.assembly.summer_time import may_come_twice
+from tsad_core.ingest.columns.time import unpaired
+from tsad_core.ingest.files import Hints
+from tsad_core.ingest.formats.delimited import LineParser
+from tsad_core.ingest.formats.header import HEAD_ROWS
+from tsad_core.ingest.formats.opening import Opener, files_in, tables_of
 from tsad_core.ingest.options import Choices, Question
-from tsad_core.ingest.reader import Hints
-from tsad_core.ingest.reading import Reading
-from tsad_core.ingest.sources import Opener, files_in, tables_of
 from tsad_core.ingest.table import Table, distinct, stacked
-from tsad_core.ingest.time_columns import unpaired
 
 Lines = str | bytes | Iterable[str] | Iterable[bytes]
 _CELLS_A_CHUNK = 5_000_000
@@ -37,13 +37,13 @@ def read_chunks(
     labels = LabelsFile(choices.given["labels_file"]) if "labels_file" in choices.given else None
     if more or (labels and labels.by_row) or (rows is not None and rows < 1):
         raise TsadError("To be read in chunks, give a single file, labels by time, and at least one row a chunk.")
-    reading, latest = Reading(choices, in_pieces=True), None
-    for table in _pieces(file, reading, rows):
-        data = reading.dataset(table)
+    assembler, latest = Assembler(choices, in_pieces=True), None
+    for table in _pieces(file, assembler, rows):
+        data = assembler.dataset(table)
         choices.notes = []
         if not len(data):
             continue
-        if reading.moved or (latest is not None and data.runs is None and data.frame.index[0] <= latest):
+        if assembler.moved or (latest is not None and data.runs is None and data.frame.index[0] <= latest):
             raise TsadError(
                 f"The rows are not in time order (near {data.frame.index[0]}), so the file can't be read in chunks. "
                 "Sort it by time, oldest first, or split it into files that fit in memory."
@@ -57,19 +57,19 @@ def read_chunks(
         raise TsadError("The file has no rows of readings. Export a period that holds data, or check the options.")
 
 
-def _pieces(file: Opener, reading: Reading, rows: int | None) -> Iterator[Table]:
+def _pieces(file: Opener, assembler: Assembler, rows: int | None) -> Iterator[Table]:
     """Tables of about `rows` rows, cut only where no time is shared across the cut."""
     waiting: list[Table] = []
     surveyed = False
-    for block in tables_of(file, reading.choices, limited=False):
+    for block in tables_of(file, assembler.choices, limited=False):
         if not surveyed and len(block):
-            _survey(block, file, reading)
+            _survey(block, file, assembler)
             surveyed = True
         size = rows or max(1000, _CELLS_A_CHUNK // max(1, len(block.columns)))
         waiting.append(block)
         while sum(map(len, waiting)) > size:
             table = stacked(waiting)
-            cut = _safe_cut(table, size, reading)
+            cut = _safe_cut(table, size, assembler)
             if cut == len(table):
                 break
             waiting = [table.sliced(slice(cut, None))]
@@ -78,28 +78,28 @@ def _pieces(file: Opener, reading: Reading, rows: int | None) -> Iterator[Table]
         yield stacked(waiting)
 
 
-def _survey(first: Table, file: Opener, reading: Reading) -> None:
+def _survey(first: Table, file: Opener, assembler: Assembler) -> None:
     """Settle from the first block what a small chunk could not, and from the whole file if it leaves the day open."""
-    choices = reading.choices
-    reading.learn(first)
-    if reading.roles.tag or unpaired(first):
+    choices = assembler.choices
+    assembler.learn(first)
+    if assembler.roles.tag or unpaired(first):
         raise TsadError(
             "A long table (tag, time, value) can't be read in chunks. Export it with a column for each sensor, or "
             "split it into files that fit in memory."
         )
-    if reading.roles.id and choices.hints.get("machine") not in distinct(first.columns[reading.roles.id]):
+    if assembler.roles.id and choices.hints.get("machine") not in distinct(first.columns[assembler.roles.id]):
         choices.hints.pop("machine", None)
     try:
-        trial = Reading(Choices(choices.given, choices.hints), in_pieces=True)
+        trial = Assembler(Choices(choices.given, choices.hints), in_pieces=True)
         trial.choices.made = dict(choices.made)
         learnt = trial.dataset(first.sliced(slice(None))).options
-        reading.kinds = trial.kinds
+        assembler.kinds = trial.kinds
     except Question as question:
         if question.option != "day_first":
             raise
         blocks = tables_of(file, Choices(choices.given, choices.hints), limited=False)
         ends = [_copied(block, rows) for block in blocks for rows in (slice(20), slice(-20, None))]
-        reading.times(stacked(ends))
+        assembler.times(stacked(ends))
         learnt = choices.made
     choices.made |= learnt
     _settle_dates(choices)
@@ -114,12 +114,12 @@ def _settle_dates(choices: Choices) -> None:
     choices.given |= {name: choices.made[name] for name in ("day_first", "date_format") if name in choices.made}
 
 
-def _safe_cut(table: Table, size: int, reading: Reading) -> int:
+def _safe_cut(table: Table, size: int, assembler: Assembler) -> int:
     """The first row from `size` on with a new time, and outside an hour that may come twice."""
-    if not reading.roles.time:
+    if not assembler.roles.time:
         return size
     for reach in (100, 10_000, len(table)):
-        times = reading.times(table.sliced(slice(size - 1, size + reach))).tz_localize(None).to_numpy()
+        times = assembler.times(table.sliced(slice(size - 1, size + reach))).tz_localize(None).to_numpy()
         hours = times.astype("datetime64[h]")
         for row in np.flatnonzero(times[1:] != times[:-1]):
             if np.isnat(hours[row]) or hours[row] != hours[row + 1] or not may_come_twice(hours[row].item()):
@@ -135,7 +135,7 @@ class LineReader:
 
     def __init__(self, first_lines: Lines, remembered: Hints = None, **overrides: Any) -> None:
         self._choices = Choices(overrides, remembered)
-        self._reading = Reading(self._choices, in_pieces=True)
+        self._assembler = Assembler(self._choices, in_pieces=True)
         self._parser: LineParser | None = None
         self._head = ""
         self.first = self.read(first_lines)
@@ -150,7 +150,7 @@ class LineReader:
             if self._parser is None:
                 return Dataset(pd.DataFrame())
             text = self._parser.after_header(self._head)
-        data = self._reading.dataset(self._parser.table(text))
+        data = self._assembler.dataset(self._parser.table(text))
         _settle_dates(self._choices)
         return data
 

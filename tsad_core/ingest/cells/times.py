@@ -10,7 +10,7 @@ import polars as pl
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
-from tsad_core.ingest.dates import YEARS, is_date, parse_dates
+from tsad_core.ingest.cells.day_order import YEARS, is_date, parse_dates
 from tsad_core.ingest.options import Choices
 from tsad_core.ingest.table import as_text, codes_of, is_text
 

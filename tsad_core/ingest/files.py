@@ -10,12 +10,12 @@ import pandas as pd
 
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
-from tsad_core.ingest.joining import joined
-from tsad_core.ingest.label_files import LabelsFile
+from tsad_core.ingest.assembly.assembler import Assembler
+from tsad_core.ingest.assembly.joining import joined
+from tsad_core.ingest.assembly.label_files import LabelsFile
+from tsad_core.ingest.formats.opening import Opener, files_in, whole_table
 from tsad_core.ingest.limits import check_limit
 from tsad_core.ingest.options import Choices, Question
-from tsad_core.ingest.reading import Reading
-from tsad_core.ingest.sources import Opener, files_in, whole_table
 
 Source = str | Path | Sequence[str | Path]
 Hints = Mapping[str, Any] | None
@@ -44,7 +44,7 @@ def _read(source: Source, choices: Choices) -> Dataset:
         raise TsadError("The list of files is empty. Give at least one path.")
     labels = LabelsFile(choices.given["labels_file"]) if "labels_file" in choices.given else None
     if len(files) == 1:
-        data = Reading(choices).dataset(whole_table(files[0], choices), labels if labels and labels.by_row else None)
+        data = Assembler(choices).dataset(whole_table(files[0], choices), labels if labels and labels.by_row else None)
     elif labels and labels.by_row:
         raise TsadError("One label for each row needs a single data file. Give the faults' start and end times.")
     else:
@@ -66,7 +66,7 @@ def _read_each(files: list[Opener], choices: Choices) -> list[Dataset]:
                 continue
             own = Choices(choices.given, hints)
             try:
-                parts[number] = Reading(own).dataset(whole_table(file, own))
+                parts[number] = Assembler(own).dataset(whole_table(file, own))
             except Question as question:
                 if last_try:
                     raise Question(f"File {number}: {question}", question.option, question.answers) from question

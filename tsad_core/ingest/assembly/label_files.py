@@ -6,12 +6,12 @@ import polars as pl
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
-from tsad_core.ingest.labels import label_columns, label_values
+from tsad_core.ingest.cells.times import parse_times
+from tsad_core.ingest.columns.labels import label_columns, label_values
+from tsad_core.ingest.columns.time import find_time, holds_dates, is_date_only
+from tsad_core.ingest.formats.opening import files_in, whole_table
 from tsad_core.ingest.options import Choices, Question
-from tsad_core.ingest.sources import files_in, whole_table
-from tsad_core.ingest.stamps import parse_times
 from tsad_core.ingest.table import as_text, end_to_end, is_unnamed
-from tsad_core.ingest.time_columns import find_time, holds_dates, is_date_only
 from tsad_core.runs import cover
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from tsad_core.ingest import words
+from tsad_core.ingest.cells.times import is_clock, is_stamp, number_format, padded_clock
 from tsad_core.ingest.options import NONE, Choices, Question
-from tsad_core.ingest.stamps import is_clock, is_stamp, number_format, padded_clock
 from tsad_core.ingest.table import Table, as_text, end_to_end, is_text, is_unnamed, sample
 
 _TIME_OF_DAY = ("time", "zeit", "uhrzeit")

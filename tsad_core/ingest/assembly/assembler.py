@@ -1,4 +1,4 @@
-"""From a table to a Dataset. A Reading keeps what it learns, so that a file can also come in pieces."""
+"""From a table to a Dataset. An Assembler keeps what it learns, so that a file can also come in pieces."""
 
 import numpy as np
 import pandas as pd
@@ -6,24 +6,24 @@ import polars as pl
 
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
-from tsad_core.ingest.clock import unfolded
-from tsad_core.ingest.label_files import LabelsFile
-from tsad_core.ingest.labels import label_values
-from tsad_core.ingest.long_tables import check_grid, describe_tags, hold_slow_tag, lined_up, rows_by_code
-from tsad_core.ingest.machines import Machines
-from tsad_core.ingest.numerals import decimal_mark
+from tsad_core.ingest.assembly.label_files import LabelsFile
+from tsad_core.ingest.assembly.long_tables import check_grid, describe_tags, hold_slow_tag, lined_up, rows_by_code
+from tsad_core.ingest.assembly.machines import Machines
+from tsad_core.ingest.assembly.remarks import not_blank, not_remarks
+from tsad_core.ingest.assembly.row_order import Placing
+from tsad_core.ingest.assembly.sensors import Sensors, no_sensors
+from tsad_core.ingest.assembly.summer_time import unfolded
+from tsad_core.ingest.cells.numbers import decimal_mark
+from tsad_core.ingest.cells.times import parse_times
+from tsad_core.ingest.cells.values import Kind, bad_quality
+from tsad_core.ingest.columns.labels import label_values
+from tsad_core.ingest.columns.roles import Roles, find_roles
+from tsad_core.ingest.columns.time import is_date_only, unpaired, unreadable_times
 from tsad_core.ingest.options import Choices, listed
-from tsad_core.ingest.placing import Placing
-from tsad_core.ingest.remarks import not_blank, not_remarks
-from tsad_core.ingest.roles import Roles, find_roles
-from tsad_core.ingest.sensors import Sensors, no_sensors
-from tsad_core.ingest.signals import Kind, bad_quality
-from tsad_core.ingest.stamps import parse_times
 from tsad_core.ingest.table import Table, as_text, codes_of, distinct, split_names, unique_names
-from tsad_core.ingest.time_columns import is_date_only, unpaired, unreadable_times
 
 
-class Reading:
+class Assembler:
     def __init__(self, choices: Choices, in_pieces: bool = False) -> None:
         self.choices = choices
         self.roles = Roles()

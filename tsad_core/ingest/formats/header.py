@@ -8,10 +8,10 @@ from typing import Literal
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
+from tsad_core.ingest.cells.numbers import parse_number
+from tsad_core.ingest.cells.times import is_clock, is_stamp
 from tsad_core.ingest.limits import check_limit
-from tsad_core.ingest.numerals import parse_number
 from tsad_core.ingest.options import Choices
-from tsad_core.ingest.stamps import is_clock, is_stamp
 from tsad_core.ingest.table import unique_names
 
 Row = list[str]

@@ -8,10 +8,10 @@ import pandas as pd
 
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
+from tsad_core.ingest.assembly.row_order import Placing
+from tsad_core.ingest.cells.values import mixed_units
 from tsad_core.ingest.limits import check_shape
 from tsad_core.ingest.options import Choices
-from tsad_core.ingest.placing import Placing
-from tsad_core.ingest.signals import mixed_units
 
 
 def joined(parts: list[Dataset]) -> Dataset:

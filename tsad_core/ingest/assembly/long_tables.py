@@ -5,9 +5,9 @@ import pandas as pd
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
+from tsad_core.ingest.cells.values import mixed_units
 from tsad_core.ingest.limits import check_shape
 from tsad_core.ingest.options import Choices
-from tsad_core.ingest.signals import mixed_units
 from tsad_core.ingest.table import Table, distinct, is_text
 
 _SECOND = 10**6

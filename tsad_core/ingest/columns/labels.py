@@ -7,7 +7,7 @@ import polars as pl
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
-from tsad_core.ingest.numerals import parse_number
+from tsad_core.ingest.cells.numbers import parse_number
 from tsad_core.ingest.table import Table, distinct, is_text
 
 

@@ -9,13 +9,13 @@ import polars as pl
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
-from tsad_core.ingest.labels import label_columns
-from tsad_core.ingest.numerals import parse_number
+from tsad_core.ingest.cells.numbers import parse_number
+from tsad_core.ingest.cells.times import is_stamp
+from tsad_core.ingest.cells.values import bad_quality, state_number
+from tsad_core.ingest.columns.labels import label_columns
+from tsad_core.ingest.columns.time import find_time, holds_clock, holds_dates, holds_elapsed_time, numbers_in
 from tsad_core.ingest.options import NONE, Choices
-from tsad_core.ingest.signals import bad_quality, state_number
-from tsad_core.ingest.stamps import is_stamp
 from tsad_core.ingest.table import Table, distinct, is_text, is_unnamed, sample, split_names
-from tsad_core.ingest.time_columns import find_time, holds_clock, holds_dates, holds_elapsed_time, numbers_in
 
 
 @dataclass

@@ -8,9 +8,9 @@ import polars as pl
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
+from tsad_core.ingest.assembly.row_order import Placing
+from tsad_core.ingest.cells.values import Kind, to_signal
 from tsad_core.ingest.options import Choices, listed
-from tsad_core.ingest.placing import Placing
-from tsad_core.ingest.signals import Kind, to_signal
 from tsad_core.ingest.table import is_unnamed
 
 

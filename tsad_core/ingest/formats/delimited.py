@@ -11,9 +11,9 @@ from typing import IO
 import polars as pl
 
 from tsad_core.errors import TsadError
-from tsad_core.ingest.layout import HEAD_ROWS, Row, cell_kind, find_layout
+from tsad_core.ingest.cells.numbers import shown_mark
+from tsad_core.ingest.formats.header import HEAD_ROWS, Row, cell_kind, find_layout
 from tsad_core.ingest.limits import LIMITS, check_limit, decoding
-from tsad_core.ingest.numerals import shown_mark
 from tsad_core.ingest.options import SEPARATORS, Choices
 from tsad_core.ingest.table import Table, is_text, stripped
 

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from tsad_core.errors import TsadError
-from tsad_core.ingest.layout import HEAD_ROWS, Row, cell_kind, find_layout
+from tsad_core.ingest.formats.header import HEAD_ROWS, Row, cell_kind, find_layout
 from tsad_core.ingest.limits import check_limit, decoding
 from tsad_core.ingest.options import Choices, Question, listed
 from tsad_core.ingest.table import Table, as_text, stripped

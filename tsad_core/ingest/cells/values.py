@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from tsad_core.ingest import words
-from tsad_core.ingest.numerals import parse_number, shown_mark
+from tsad_core.ingest.cells.numbers import parse_number, shown_mark
 from tsad_core.ingest.options import Question, listed
 from tsad_core.ingest.table import as_text, distinct, is_text
 

@@ -1,0 +1,1 @@
+"""From a Table to a Dataset: which rows count, and where each goes."""

@@ -1,0 +1,1 @@
+"""What is written in cells: numbers, states and times."""
