@@ -31,6 +31,11 @@ class Sample:
     model: str
 
 
+def pytest_collection_modifyitems(items):
+    """Browser tests go last: Playwright keeps an event loop running, which other tests' `asyncio.run` would refuse."""
+    items.sort(key=lambda item: "browser" in item.fixturenames)
+
+
 @pytest.fixture(scope="session")
 def browser():
     path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
