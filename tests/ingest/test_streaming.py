@@ -5,6 +5,7 @@ import pytest
 from tsad_core.errors import TsadError
 from tsad_core.ingest import LIMITS, LineReader, Question, read, read_chunks
 from tsad_core.ingest.formats import delimited, opening
+from tsad_core.ingest.shortcut import Shortcut
 
 
 def export(start="2025-10-25 20:00", rows=120, form="%Y-%m-%d %H:%M:%S", step="10min"):
@@ -85,3 +86,49 @@ def test_a_second_machine_in_a_stream_is_noticed():
     reader = LineReader("time,asset,x\n2025-01-01 00:00,p1,1")
     with pytest.raises(Question, match="asset"):
         reader.read("2025-01-01 00:00,p2,1")
+
+
+def stream(form="%Y-%m-%d %H:%M:%S", start="2025-10-26 01:00", step="10min", **writing):
+    frame = export(start, 100, form or "%H", step).drop(columns=[] if form else "time")
+    frame.insert(1, "y", np.arange(100) * -0.25)
+    frame.loc[[20, 21, 40], "y"] = np.nan
+    frame["x_quality"] = np.where(np.arange(100) // 3 == 10, "Bad", "Good")
+    return frame.astype({"x": str}).to_csv(index=False, **writing)
+
+
+def epochs(scale):
+    return "time,x\n" + "".join(f"{(1741651200 + row * 7) * scale},{row}e-3\n" for row in range(100))
+
+
+STREAMS = {
+    "ISO": (stream(), {}),
+    "fractions": (stream("%Y-%m-%dT%H:%M:%S.%f", step="333ms"), {}),
+    "offsets": (stream("%Y-%m-%dT%H:%M:%S%z"), {}),
+    "clocks go back": (
+        stream("%d.%m.%Y %H:%M", sep=";", decimal=",").replace(".5;", ",5;"),
+        {"time_zone": "Europe/Berlin"},
+    ),
+    "clocks go forward": (stream(start="2025-03-30 00:00"), {"time_zone": "Europe/Berlin"}),
+    "twelve hours": (stream("%m/%d/%Y %I:%M %p", "2025-03-13 11:00"), {}),
+    "quoted": (stream(quoting=1), {}),
+    "no time": (stream(None), {}),
+    "epoch": (epochs(1), {}),
+    "epoch in ms": (epochs(1000), {}),
+}
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_the_shortcut_agrees_with_the_full_rules(monkeypatch, name):
+    text, options = STREAMS[name]
+    header, *lines = text.splitlines()
+    quick, ruled = LineReader(header, **options), []
+    with monkeypatch.context() as patch:
+        patch.setattr(Shortcut, "of", lambda *known, of=Shortcut.of: ruled.append(1) or of(*known))
+        rows = [quick.read(line) for line in lines]
+    assert len(ruled) < len(lines) / 4
+    monkeypatch.setattr(Shortcut, "of", lambda *known: None)
+    slow = LineReader(header, **options)
+    for row, expected in zip(rows, map(slow.read, lines), strict=True):
+        assert row.frame.equals(expected.frame) and row.frame.index.dtype == expected.frame.index.dtype
+        assert expected.labels is None or row.labels.equals(expected.labels)
+        assert (row.units, row.notes) == (expected.units, expected.notes)

@@ -19,6 +19,7 @@ from tsad_core.ingest.formats.delimited import LineParser
 from tsad_core.ingest.formats.header import HEAD_ROWS
 from tsad_core.ingest.formats.opening import Opener, files_in, tables_of
 from tsad_core.ingest.options import Choices, Question
+from tsad_core.ingest.shortcut import Shortcut
 from tsad_core.ingest.table import Table, distinct, stacked
 
 Lines = str | bytes | Iterable[str] | Iterable[bytes]
@@ -137,6 +138,7 @@ class LineReader:
         self._choices = Choices(overrides, remembered)
         self._assembler = Assembler(self._choices, in_pieces=True)
         self._parser: LineParser | None = None
+        self._shortcut: Shortcut | None = None
         self._head = ""
         self.first = self.read(first_lines)
 
@@ -150,8 +152,12 @@ class LineReader:
             if self._parser is None:
                 return Dataset(pd.DataFrame())
             text = self._parser.after_header(self._head)
+        cells = self._parser.split(text[:-1]) if text.count("\n") == 1 else []
+        if self._shortcut and (row := self._shortcut.read(cells)):
+            return row
         data = self._assembler.dataset(self._parser.table(text))
         _settle_dates(self._choices)
+        self._shortcut = Shortcut.of(self._assembler, self._parser.layout.names, cells, data)
         return data
 
     def _parser_if_ready(self) -> LineParser | None:

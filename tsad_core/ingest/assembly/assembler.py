@@ -28,11 +28,11 @@ class Assembler:
         self.choices = choices
         self.roles = Roles()
         self.moved = 0  # rows of the last table that were out of order
+        self.kinds: dict[str, Kind] = {}
+        self.latest: pd.Timestamp | None = None
         self._in_pieces = in_pieces
         self._learnt = False
-        self.kinds: dict[str, Kind] = {}
         self._machines = Machines(choices, in_pieces)
-        self._latest: pd.Timestamp | None = None
         self._rows = 0
 
     def learn(self, table: Table) -> None:
@@ -74,6 +74,14 @@ class Assembler:
         if not len(table):
             return self._without_rows()
         return self._assembled(table, None if written is None else written[wanted])
+
+    def next_index(self, rows: int, times: pd.DatetimeIndex | None) -> pd.Index:
+        """Count these rows as read. Without times, their numbers go on from the last piece's."""
+        first, self._rows = self._rows, self._rows + rows
+        if times is None:
+            return pd.RangeIndex(first, self._rows)
+        self.latest = times[-1]
+        return times
 
     def _from_pairs(self, long: Table) -> Dataset:
         self.choices.notes.append("Each sensor has a time column of its own.")
@@ -130,11 +138,11 @@ class Assembler:
         tags, names = codes_of(table.columns[roles.tag]) if roles.tag else (None, [])
         rows_of = {} if tags is None else dict(zip(unique_names(names), rows_by_code(tags), strict=True))
         series = tags if runs is None else runs if tags is None else runs * len(names) + tags
-        times = None if written is None else unfolded(written, series, self.choices, self._latest)
+        times = None if written is None else unfolded(written, series, self.choices, self.latest)
         keys = self._keys(table, times, [] if series is None or tags is None else rows_by_code(series))
         placing = Placing.of(keys, runs)
         self._note_placing(table, placing, len(table) if tags is None else None)
-        index = self._index(placing.keys(keys), times)
+        index = self.next_index(placing.size, None if times is None else self._times_at(placing.keys(keys), times))
         labels = roles.label and placing.values(label_values(roles.label, table.columns[roles.label]), "max")
         runs = None if runs is None else placing.keys(runs)
         sensors = self._long(table, rows_of, placing, keys, runs) if roles.tag else self._wide(table, placing)
@@ -162,15 +170,11 @@ class Assembler:
             return np.arange(len(table))
         return lined_up(keys, [rows for rows in series if len(rows)], self.choices) if series else keys
 
-    def _index(self, keys: np.ndarray, times: pd.DatetimeIndex | None) -> pd.Index:
-        first, self._rows = self._rows, self._rows + len(keys)
-        if times is None:
-            return pd.RangeIndex(first, self._rows)
+    def _times_at(self, keys: np.ndarray, written: pd.DatetimeIndex) -> pd.DatetimeIndex:
         index = pd.DatetimeIndex(keys.view("datetime64[us]"), name="time")
-        if times.tz is not None:
-            index = index.tz_localize("UTC").tz_convert(getattr(self._latest, "tz", None) or times.tz)
-        self._latest = index[-1]
-        return index
+        if written.tz is None:
+            return index
+        return index.tz_localize("UTC").tz_convert(getattr(self.latest, "tz", None) or written.tz)
 
     def _note_placing(self, table: Table, placing: Placing, wide_rows: int | None) -> None:
         self.moved = placing.moved

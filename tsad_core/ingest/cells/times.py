@@ -1,8 +1,7 @@
 """Times from text, from numbers, or from several columns. They have a zone only if the file gives one."""
 
 import re
-from contextlib import suppress
-from datetime import datetime, timedelta, timezone
+from datetime import timedelta, timezone
 
 import numpy as np
 import pandas as pd
@@ -33,7 +32,7 @@ _IS_STAMP = re.compile(_STAMP)
 _IS_CLOCK = re.compile(rf"(?i)(?=\d\d?:\d\d|\d\d?\.\d\d\.\d\d$|\d\d? ?[ap]m){_CLOCK}{_ZONE}")
 _IS_ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?")
 _UTC = ["z", "utc", "gmt"]
-_MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3, "excel": 86_400e6}
+MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3, "excel": 86_400e6}
 _EXCEL_1970 = 25_569
 
 
@@ -58,7 +57,7 @@ def number_format(numbers: np.ndarray, name: str) -> str | None:
         return "digits"
     middle = float(np.median(numbers))
     for unit in ("s", "ms", "us", "ns"):
-        if 5e14 < middle * _MICROSECONDS[unit] < 4e15:  # 1985 to 2096
+        if 5e14 < middle * MICROSECONDS[unit] < 4e15:  # 1985 to 2096
             return unit
     step = np.median(np.abs(np.diff(numbers))) if len(numbers) > 1 else 0
     if numbers.min() > 30_000 and numbers.max() < 60_000 and (step < 1 or words.bare(name).startswith("dat")):
@@ -85,7 +84,7 @@ def parse_times(columns: dict[str, pl.Series], choices: Choices) -> pd.DatetimeI
         cells = numbers if numbers.count() * 2 > cells.count() else cells
     if not is_text(cells):
         unit = choices.given.get("date_format") or number_format(cells.to_numpy(), name) or form
-        if unit in _MICROSECONDS:
+        if unit in MICROSECONDS:
             choices.made["date_format"] = unit
             return _from_numbers(cells.to_numpy(), unit)
     return _from_text(as_text(cells), choices)
@@ -119,7 +118,7 @@ def _by_format(cells: pl.Series, form: str) -> pd.DatetimeIndex:
 
 def _from_numbers(numbers: np.ndarray, unit: str) -> pd.DatetimeIndex:
     with np.errstate(over="ignore"):
-        micro = (numbers - _EXCEL_1970 * (unit == "excel")) * _MICROSECONDS[unit]
+        micro = (numbers - _EXCEL_1970 * (unit == "excel")) * MICROSECONDS[unit]
     stray = (numbers <= 0) & (micro > 5e14).any()  # 0 stands for "no time", unless the clock starts there
     micro = np.where((np.abs(micro) < 7e15) & ~stray, micro, np.nan)
     if unit != "excel":
@@ -133,9 +132,6 @@ def _from_text(cells: pl.Series, choices: Choices) -> pd.DatetimeIndex:
     if len(cells) > 10_000 and (cells.approx_n_unique() or 0) * 3 < len(cells):  # type: ignore[operator]
         codes, texts = codes_of(cells.fill_null(""))
         return _from_text(pl.Series(texts), choices)[codes]
-    if len(cells) == 1 and _IS_ISO.match(cells[0] or ""):  # a stream's line: polars would take longer
-        with suppress(ValueError):
-            return pd.DatetimeIndex([datetime.fromisoformat(cells[0])]).as_unit("us")
     if len(cells) and (iso := _IS_ISO.fullmatch(cells[0] or "")):
         times = cells.str.to_datetime(f"%Y-%m-%d{iso[1]}%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
         years = times.to_numpy().astype("datetime64[Y]").astype(np.int64)

@@ -1,6 +1,5 @@
 """One column of cells as a signal: numbers, with status words missing, or states."""
 
-import re
 import unicodedata
 import zlib
 from collections import Counter
@@ -17,7 +16,6 @@ from tsad_core.ingest.table import as_text, distinct, is_text
 
 Kind = Literal["numbers", "states", "empty", "text"]
 MOST_STATES = 20
-_PLAIN = {mark: re.compile(f"-?[0-9]{{1,30}}(?:[{mark}][0-9]+)?") for mark in ".,"}
 _OPC_GOOD = "192"  # lower codes are bad or uncertain
 _MULTIPLIERS = {"k", "K", "M", "G", "Mil", "Bil"}
 
@@ -42,8 +40,6 @@ def to_signal(name: str, cells: pl.Series, mark: str = ".", known: Kind | None =
     """`known` is the column's kind where the user or earlier rows have settled it."""
     if not is_text(cells):
         return _finite(Signal(cells.to_numpy(), "numbers" if cells.count() else "empty"))
-    if len(cells) == 1 and _PLAIN[mark].fullmatch(cell := cells[0] or ""):  # a stream's line: polars would take longer
-        return Signal(np.array([float(cell.replace(",", "."))]), "numbers")
     if mark == "," or cells.str.contains(",", literal=True).any():
         mark = shown_mark(cells) or mark
     plain = cells if mark == "." else cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)

@@ -161,9 +161,11 @@ class _Finder:
         cells = self.free[name]
         if not is_text(cells):
             return False
-        numbers = [parse_number(cell) for cell in sample(cells)]
+        texts = sample(cells)
+        numbers = [parse_number(cell) for cell in texts]
         units = {number[1] for number in numbers if number}
-        return not units or len(units) > 1 or numbers.count(None) * 2 >= len(numbers)  # 1A and 1B are words
+        is_code = len(units) > 1 and not texts.str.contains("[ .,]").any()  # 1A and 1B, unlike 1.2 GiB and 980 MiB
+        return is_code or numbers.count(None) * 2 >= len(numbers)
 
     def _likely_id(self) -> str | None:
         names = sorted(self.free, key=lambda name: (not words.names_machine(name), not self._is_worded(name)))

@@ -19,26 +19,25 @@ from tsad_core.ingest.table import Table, is_text, stripped
 
 _BLOCK = 2**22  # characters
 _PLAIN = re.compile(r"|(?i:nan)|[-+]?(?:0|[1-9]\d{0,14})?(?:\.\d*)?(?<![-+])(?:[eE][-+]?\d+)?")
-_NOT_TEXT = re.compile("[\0-\x08\x0e-\x19\ufffd]")
-# In order of preference. With so few letters among the digits, a free choice of code pages takes "°C" for Chinese.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NOT_A_TABLE = "The file is not a table. Give delimited text such as CSV (also zipped), Excel, Parquet or .npy."
+# With so few letters among the digits, a free choice of code pages would be a guess.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
-def decoded(stream: IO[bytes], choices: Choices) -> IO[str]:
-    from charset_normalizer import from_bytes
+def _decoded(stream: IO[bytes], choices: Choices) -> IO[str]:
+    from chardet import detect
 
-    start = stream.read(2**16) + stream.readline(2**16)
+    encoding = choices.given.get("encoding") or detect(stream.read(2**16), include_encodings=_ENCODINGS)["encoding"]
+    if not encoding:
+        raise TsadError(f"{_NOT_A_TABLE} If it is text, set encoding.")
+    choices.made["encoding"] = encoding.lower()
     stream.seek(0)
-    start = start[: len(start) // 4 * 4] if b"\0" in start[:8] else start
-    matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
-    best = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
-    encoding = choices.made.setdefault("encoding", best.replace("_", "-"))
     return io.TextIOWrapper(stream, encoding, errors="replace")
 
 
 def text_tables(stream: IO[bytes], choices: Choices, limited: bool = True) -> Iterator[Table]:
     """One table for each block of lines, and at least one."""
-    with decoding("text"), decoded(stream, choices) as text:
+    with decoding("text"), _decoded(stream, choices) as text:
         blocks = _blocks(text, limited)
         first = next(blocks, "").lstrip("\ufeff")
         parser = LineParser(first, choices)
@@ -66,12 +65,8 @@ class LineParser:
     def __init__(self, first: str, choices: Choices) -> None:
         self.choices = choices
         lines = first.split("\n", HEAD_ROWS)[:HEAD_ROWS]
-        if len(_NOT_TEXT.findall(first[:2000])) > len(first[:2000]) / 20 or re.match(
-            r"\s*(<[?!a-z]|[{[]\s*[\"{[])", first
-        ):
-            raise TsadError(
-                "The file is not a table. Give delimited text such as CSV (also zipped), Excel, Parquet or .npy."
-            )
+        if re.match(r"\s*(<[?!a-z]|[{[]\s*[\"{[])", first):
+            raise TsadError(_NOT_A_TABLE)
         check_limit("characters in a line", max(map(len, lines)))
         choices.made.setdefault("separator", choices.given.get("separator") or _separator(lines))
         self.separator = SEPARATORS[choices.made["separator"]]
@@ -84,6 +79,9 @@ class LineParser:
 
     def after_header(self, first: str) -> str:
         return "".join(first.split("\n", self._header_lines)[self._header_lines :])
+
+    def split(self, line: str) -> Row:
+        return next(_rows([line], self.separator))[1]
 
     def table(self, lines: str) -> Table:
         """The last column of `cells` is a spare, which shows the rows that are too long."""
