@@ -102,6 +102,10 @@ def distinct(cells: pl.Series) -> list[str]:
     return as_text(cells.drop_nulls().unique(maintain_order=True)).to_list()
 
 
+def rows_with(cells: pl.Series, texts: list[str]) -> np.ndarray:
+    return as_text(cells).is_in(texts).fill_null(False).to_numpy() if texts else np.zeros(len(cells), bool)
+
+
 def sample(cells: pl.Series, size: int = 30) -> pl.Series:
     """Filled cells from all along a column."""
     cells = cells.drop_nulls()

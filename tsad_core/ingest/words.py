@@ -21,9 +21,11 @@ names_time = _one_of(
     "(utc|local|unix|epoch|event|sample|log|record|measurement|elapsed|date)?"
     "(time|timestamp|date|ts|t|dt|ds|epoch|zeit|zeitstempel|datum|uhrzeit|fecha|hora|heure|horodatage|tijd"
     "|时间|日期|время|дата)(utc|local|unix|epoch|s|ms|us|ns|sec|seconds|millis|min|string)?"
-    "|.*timestamp.*|tstamp|(created|recorded|measured)at"
+    "|.*timestamp.*|tstamp|xvalue|(created|recorded|measured)at"
 )
-names_hour = _one_of("hour|stunde|hora|heure")
+names_hour = _one_of("hour(ending)?|hhmm|stunde|hora|heure")
+names_millis = _one_of("millis|milliseconds?|millitm|msecs?")
+names_day_of_year = _one_of("doy|dayofyear|julianday")
 names_counter = _one_of(
     r"(row|record|rec|line|sample|scan|seq|sequence)?(no|nr|num|number|id|index)?|idx|n|i|unnamed\d*|indexlevel\d"
 )
@@ -40,7 +42,8 @@ names_unit = _one_of("(eng|engineering)?units?|uom|eu|einheit|unité|unidad")
 names_description = _one_of("descriptions?|descriptor|desc|beschreibung")
 names_remark = _one_of("(comment|note|remark|message|annotation|kommentar|bemerkung)s?")
 names_state = _one_of(".*(state|status|mode|phase|step|stage|zustand)")
-names_quality = _one_of(".*(quality|status|qual|qualität)")
+names_validity = _one_of(".*(valid|validity)")
+names_doubt = _one_of(".*questionable")
 
 names_label = _one_of(
     "(is|has|true)?(anomaly|anomalous|anomalie|attack|fault|faulty|failure|outlier|abnormal)"
@@ -70,6 +73,16 @@ _UNIT = re.compile(
     r"|[ckm]?m|[kmgh]?(pa|w|wh|v|va|var|a|hz|n|nm|g|l|j|b|s)|[cfkth]|percent|volts?|amps?|celsius",
     re.IGNORECASE,
 )
+
+
+def names_quality(name: str) -> bool:
+    usual = re.fullmatch(".*(quality|status|qual|qualität)(code)?", bare(name)) or re.search("[_. ][qQ]$", name)
+    return bool(usual) or names_validity(name) or names_doubt(name)
+
+
+def is_short(name: str) -> bool:
+    """Too short to be sure of: "T" may be a time or a temperature."""
+    return len(bare(name)) <= 2 and name.isascii()
 
 
 def is_unit(text: str) -> bool:

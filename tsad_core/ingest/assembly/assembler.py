@@ -18,9 +18,9 @@ from tsad_core.ingest.cells.times import parse_times
 from tsad_core.ingest.cells.values import Kind, bad_quality
 from tsad_core.ingest.columns.labels import label_values
 from tsad_core.ingest.columns.roles import Roles, find_roles
-from tsad_core.ingest.columns.time import is_date_only, unpaired, unreadable_times
+from tsad_core.ingest.columns.time import check_repeats, unpaired, unreadable_times
 from tsad_core.ingest.options import Choices, listed
-from tsad_core.ingest.table import Table, as_text, codes_of, distinct, split_names, unique_names
+from tsad_core.ingest.table import Table, as_text, codes_of, distinct, rows_with, split_names, unique_names
 
 
 class Assembler:
@@ -120,11 +120,11 @@ class Assembler:
             self.choices.count(int((wanted & ~filled).sum()), "row", f"Dropped {{}} with nothing in '{name}'.")
             wanted &= filled
         if self.roles.tag and (unwanted := self.choices.made.get("drop")):
-            rows = as_text(table.columns[self.roles.tag]).is_in(unwanted).fill_null(False).to_numpy()
+            rows = rows_with(table.columns[self.roles.tag], unwanted)
             self.choices.count(int(rows.sum()), "reading", "Left out {} as asked.")
             wanted &= ~rows
         if self.roles.id and (machine := self._machines.chosen(self.roles.id, distinct(table.columns[self.roles.id]))):
-            rows = as_text(table.columns[self.roles.id]).eq_missing(machine).to_numpy()
+            rows = rows_with(table.columns[self.roles.id], [machine])
             self.choices.count(int((wanted & ~rows).sum()), "row", f"Kept '{machine}', and left out {{}} of others.")
             wanted &= rows
         return wanted
@@ -141,7 +141,9 @@ class Assembler:
         times = None if written is None else unfolded(written, series, self.choices, self.latest)
         keys = self._keys(table, times, [] if series is None or tags is None else rows_by_code(series))
         placing = Placing.of(keys, runs)
-        self._note_placing(table, placing, len(table) if tags is None else None)
+        self.moved = placing.moved
+        if tags is None:
+            self._note_placing(table, placing, keys)
         index = self.next_index(placing.size, None if times is None else self._times_at(placing.keys(keys), times))
         labels = roles.label and placing.values(label_values(roles.label, table.columns[roles.label]), "max")
         runs = None if runs is None else placing.keys(runs)
@@ -176,13 +178,11 @@ class Assembler:
             return index
         return index.tz_localize("UTC").tz_convert(getattr(self.latest, "tz", None) or written.tz)
 
-    def _note_placing(self, table: Table, placing: Placing, wide_rows: int | None) -> None:
-        self.moved = placing.moved
-        if wide_rows is None:
-            return
-        merged = wide_rows - placing.size
-        if merged * 3 > wide_rows * 2 and len(self.roles.time) == 1 and is_date_only(table.columns[self.roles.time[0]]):
-            raise unreadable_times(self.roles.time[0], "holds dates without a time of day, and most of them repeat")
+    def _note_placing(self, table: Table, placing: Placing, keys: np.ndarray) -> None:
+        merged = len(table) - placing.size
+        if self.roles.time and (merged or placing.moved):
+            name = self.roles.time[-1]
+            check_repeats(name, table.columns[name], keys, merged * (len(self.roles.time) == 1))
         self.choices.count(placing.moved, "row", "Sorted by time: {} came before the row above.")
         self.choices.count(merged, "row", "Merged {} into another of the same time, averaging where they differ.")
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from tsad_core.errors import TsadError
 from tsad_core.ingest import words
-from tsad_core.ingest.table import Table, distinct, is_text
+from tsad_core.ingest.table import Table, distinct, is_text, rows_with
 
 
 def not_blank(table: Table) -> np.ndarray:
@@ -22,9 +23,20 @@ def not_remarks(table: Table) -> np.ndarray:
         return np.ones(len(table), bool)
     said = [text for text in distinct(cells.filter(cells.str.contains("^[^0-9+.−-]|^--"))) if not _is_error(text)]
     remarks = [text for text in said if text == name or words.says_total(text) or text.startswith(("#", "--", "//"))]
-    is_remark, is_worded = (cells.is_in(texts or [""]).fill_null(False).to_numpy() for texts in (remarks, said))
+    if name in remarks:
+        _check_same_header(table, rows_with(cells, [name]))
     stands_alone = ~not_blank(Table(dict(rest))) if rest else False
-    return ~(is_remark | (is_worded & stands_alone))
+    return ~(rows_with(cells, remarks) | (rows_with(cells, said) & stands_alone))
+
+
+def _check_same_header(table: Table, headers: np.ndarray) -> None:
+    """Exports pasted end to end must agree on their columns. A name may have gained a number or a group."""
+    for name, cells in table.columns.items():
+        if other := [text for text in distinct(cells.filter(headers)) if text not in name]:
+            raise TsadError(
+                f"The header comes again further down, with '{other[0][:60]}' in the place of '{name}'. "
+                "Split the file there, and give the parts as several files."
+            )
 
 
 def _is_error(text: str) -> bool:

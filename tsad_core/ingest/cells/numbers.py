@@ -14,6 +14,7 @@ _NUMBER = re.compile(
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]{0,40})(?:[eEdD](?P<power>[-+]?\d{1,3}))?"
     r"(?P<after>[-)]?) ?(?P<unit>(?:[^\W\d_]|[°%‰$€£/])[^\s,;:]{0,11}(?: [A-Za-z])?|(?<= )1/\w+)?"
 )
+_HEXADECIMAL = re.compile("0[xX][0-9a-fA-F]{1,16}")
 _TWO_WAYS = r"^[-+−(]?[1-9][0-9]{0,2}[.,][0-9]{3}(?:$|[^0-9.,eE])"
 
 
@@ -37,6 +38,8 @@ _GRAMMARS = {
 
 def parse_number(text: str, mark: str = ".") -> tuple[float, str] | None:
     """The value and unit of one cell. `mark` decides only where the digits can be read both ways."""
+    if _HEXADECIMAL.fullmatch(text):
+        return float(int(text, 16)), ""
     match = _NUMBER.fullmatch(text if text.isascii() else _ascii_digits(text))
     if not match or (match["sign"] == "(") != (match["after"] == ")"):
         return None

@@ -25,12 +25,14 @@ _CLOCK = (
     "[ \u202f\xa0]?(?:(?P<half>[ap])[.]? ?m[.]?)?"
 )
 _ZONE = " ?(?P<zone>z|[a-z]{3,4}|[a-z]+/[a-z_/]+)? ?(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?"
-_STAMP = f"(?i)^'?(?:[a-z]{{2,9}},? )??(?P<date>{_DATE})(?:(?:[t_:-]|,? *(?:[-@] )?){_CLOCK}{_ZONE})?$"
+_PERIOD_END = "(?: [-–] [0-9][-0-9./ t]*:[0-9:]+)?"
+_STAMP = f"(?i)^'?(?:[a-z]{{2,9}},? )??(?P<date>{_DATE})(?:(?:[t_:-]|,? *(?:[-@] )?){_CLOCK}{_ZONE}{_PERIOD_END})?$"
 # A clock before the year, as in "Tue Mar 11 08:00:00 2025" and "08:00 11/03/2025".
 _CLOCK_EARLY = r"(?i)^((?:[a-z]+,? ){0,2} ?(?:[0-9]+ )?)([0-9]+:[0-9:.]+(?: [a-z]{2,4})?),? ([0-9./-]{4,10})$"
 _IS_STAMP = re.compile(_STAMP)
 _IS_CLOCK = re.compile(rf"(?i)(?=\d\d?:\d\d|\d\d?\.\d\d\.\d\d$|\d\d? ?[ap]m){_CLOCK}{_ZONE}")
 _IS_ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?")
+_IS_HALF_DAY = re.compile(r"(?i)[ap]\.?m\.?")
 _UTC = ["z", "utc", "gmt"]
 MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3, "excel": 86_400e6}
 _EXCEL_1970 = 25_569
@@ -68,8 +70,12 @@ def number_format(numbers: np.ndarray, name: str) -> str | None:
 def parse_times(columns: dict[str, pl.Series], choices: Choices) -> pd.DatetimeIndex:
     """One time for each row, or NaT, from a single column or from its parts, the largest first."""
     name, cells = next(iter(columns.items()))
+    if len(columns) > 1 and words.names_millis(last := list(columns)[-1]):
+        whole = parse_times({part: columns[part] for part in columns if part != last}, choices)
+        millis = columns[last].cast(pl.Float64, strict=False).fill_null(0).to_numpy()
+        return whole + (millis.clip(0, 999) * 1000).astype("timedelta64[us]")
     if len(columns) > 1:
-        cells = _joined(list(columns.values()))
+        cells = _joined(columns)
     form = choices.preferred("date_format")
     if cells.dtype == pl.Datetime:
         cells = cells.set(~cells.dt.year().is_between(YEARS.start, YEARS.stop).fill_null(False), None)
@@ -90,15 +96,23 @@ def parse_times(columns: dict[str, pl.Series], choices: Choices) -> pd.DatetimeI
     return _from_text(as_text(cells), choices)
 
 
-def _joined(parts: list[pl.Series]) -> pl.Series:
-    texts = [as_text(part) for part in parts]
-    if len(parts) == 2:
+def _joined(columns: dict[str, pl.Series]) -> pl.Series:
+    texts = [as_text(part) for part in columns.values()]
+    if holds_half_day(texts[-1]):
+        texts[-2:] = [texts[-2] + " " + texts[-1]]
+    if words.names_day_of_year(list(columns)[1]):
+        texts[:2] = [(texts[0] + "-" + texts[1].str.zfill(3)).str.to_date("%Y-%j", strict=False).cast(pl.String)]
+    if len(texts) == 2:
         day = texts[0].str.replace("[ T]00:00(:00[.0]*)?$", "")
         return (day + " " + padded_clock(texts[1]).fill_null("")).str.strip_chars()
     whole = texts[0]
     for mark, part in zip("-- ::", texts[1:], strict=False):
         whole = whole + mark + part.str.zfill(2)
     return whole
+
+
+def holds_half_day(cells: pl.Series) -> bool:
+    return is_text(cells) and cells.count() > 0 and _IS_HALF_DAY.fullmatch(cells.drop_nulls()[0]) is not None
 
 
 def padded_clock(cells: pl.Series) -> pl.Series:

@@ -12,7 +12,7 @@ import polars as pl
 from tsad_core.ingest import words
 from tsad_core.ingest.cells.numbers import parse_number, shown_mark
 from tsad_core.ingest.options import Question, listed
-from tsad_core.ingest.table import as_text, distinct, is_text
+from tsad_core.ingest.table import as_text, distinct, is_text, rows_with
 
 Kind = Literal["numbers", "states", "empty", "text"]
 MOST_STATES = 20
@@ -72,7 +72,9 @@ def _with_words(name: str, cells: pl.Series, numbers: pl.Series, mark: str, know
     if kind == "states":
         signal.states = {word: state_number(word) for word in states + (list(parsed) if not numeric else [])}
     else:
-        signal.unit = _one_unit(name, {unit for _, unit in parsed.values()} - {""}, numbers)
+        unit = _one_unit(name, {unit for _, unit in parsed.values()} - {""}, numbers)
+        with_unit = sum(counts[cell] for cell in parsed if parsed[cell][1])
+        signal.unit = unit if with_unit * 2 >= numeric else ""  # behind a few numbers, a letter is a flag
         if _only_zero_or_one(numbers) and not parsed:
             signal.states = {word: code for word in states if (code := state_number(word)) <= 1}
     meanings |= signal.states
@@ -120,13 +122,17 @@ def mixed_units(name: str, units: list[str]) -> Question:
 
 
 def bad_quality(name: str, cells: pl.Series) -> np.ndarray | None:
-    """Which rows a quality column (Good and Bad, or OPC codes) disowns; None for any other column."""
+    """Which rows a quality column (Good and Bad, OPC codes, or a flag) disowns; None for any other column."""
     if not words.names_quality(name):
         return None
     said = distinct(cells)
+    is_flag = said and all(word in ("0", "1") or state_number(word) <= 1 for word in said)
+    if is_flag and (words.names_validity(name) or words.names_doubt(name)):
+        raised = {word for word in said if word == "1" or words.says_on(word)}
+        return rows_with(cells, [*raised] if words.names_doubt(name) else [*set(said) - raised])
     if _OPC_GOOD in said and all(code.isdecimal() and len(code) < 4 for code in said):
         return (as_text(cells).str.zfill(3) < _OPC_GOOD).fill_null(False).to_numpy()
     bad = [word for word in said if words.says_bad(word) or words.says_missing(word)]
     if not said or not all(words.says_good(word) for word in set(said) - set(bad)):
         return None
-    return cells.is_in(bad).fill_null(False).to_numpy() if bad else np.zeros(len(cells), bool)
+    return rows_with(cells, bad)

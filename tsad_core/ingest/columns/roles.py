@@ -104,6 +104,7 @@ class _Finder:
         for name in self.roles.time:
             self.take(name)
         elapsed = [name for name, cells in self.free.items() if holds_elapsed_time(name, cells)]
+        elapsed = [name for name in elapsed if not (self.roles.time and name.startswith("T") and words.is_short(name))]
         self.roles.elapsed = next(iter(elapsed), None)
         times = [name for name, cells in self.free.items() if holds_dates(name, cells) or holds_clock(cells)]
         self.set_aside(list(dict.fromkeys(elapsed + times)), "of other times" if self.roles.time else "of times")

@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 
 from tsad_core.ingest import words
-from tsad_core.ingest.cells.times import is_clock, is_stamp, number_format, padded_clock
+from tsad_core.ingest.cells.times import holds_half_day, is_clock, is_stamp, number_format, padded_clock
 from tsad_core.ingest.options import NONE, Choices, Question
 from tsad_core.ingest.table import Table, as_text, end_to_end, is_text, is_unnamed, sample
 
+_HOUR = 3600 * 10**6
 _TIME_OF_DAY = ("time", "zeit", "uhrzeit")
-_PARTS = ("year|yyyy|jahr", "month|mo|monat", "day|dd|tag", "hour|hh|stunde", "minute|min", "second|sec")
+_PARTS = ("year|yyyy|yy|jahr", "month|mo|mm|monat", "day|dd|tag", "hour|hh|stunde", "minute|min|mm", "second|sec|ss")
 
 
 def holds_dates(name: str, cells: pl.Series) -> bool:
@@ -25,7 +26,7 @@ def holds_dates(name: str, cells: pl.Series) -> bool:
     form = number_format(numbers, name)
     if is_unnamed(name):  # only the values can speak, so they must leave no doubt
         return name == "column 1" and form is not None and form != "excel" and _ticks(numbers)
-    return form is not None and (len(words.bare(name)) > 2 or form != "excel")
+    return form is not None and (not words.is_short(name) or form != "excel")
 
 
 def holds_clock(cells: pl.Series) -> bool:
@@ -37,7 +38,7 @@ def holds_elapsed_time(name: str, cells: pl.Series) -> bool:
     if not words.names_time(name) or cells.dtype == pl.Datetime:
         return False
     numbers = numbers_in(cells.head(1000))
-    if len(words.bare(name)) <= 2:
+    if words.is_short(name):
         return _ticks(numbers)
     steps = np.diff(numbers)
     return len(numbers) > 0 and max((steps >= 0).sum(), (steps <= 0).sum()) >= 0.8 * len(steps)
@@ -85,8 +86,18 @@ def find_time(table: Table, choices: Choices) -> list[str]:
     if is_date_only(table.columns[best]):
         clocks = [name for name, cells in table.columns.items() if holds_clock(cells) or _holds_hours(name, cells)]
         clocks = [name for name in clocks if name != best]
-        return [best, *sorted(clocks, key=lambda name: not words.names_time(name))[:1]]
-    return [best]
+        return _with_rest([best, *sorted(clocks, key=lambda name: not words.names_time(name))[:1]], table)
+    return _with_rest([best], table)
+
+
+def _with_rest(parts: list[str], table: Table) -> list[str]:
+    """The next column completes the time if it holds AM and PM, or milliseconds."""
+    names = list(table.columns)
+    for name in names[names.index(parts[-1]) + 1 :][:1]:
+        cells = table.columns[name]
+        if holds_half_day(cells) or (words.names_millis(name) and as_text(cells).str.contains("^[0-9]{1,3}$").all()):
+            return [*parts, name]
+    return parts
 
 
 def _holds_hours(name: str, cells: pl.Series) -> bool:
@@ -106,16 +117,21 @@ def _filled(name: str, table: Table) -> bool:
 
 
 def _calendar_parts(table: Table) -> list[str]:
-    found = []
+    found: list[str] = []
     for pattern in _PARTS:
-        if not (name := next((name for name in table.columns if re.fullmatch(pattern, words.bare(name))), None)):
+        fitting = [name for name in table.columns if name not in found and re.fullmatch(pattern, words.bare(name))]
+        if not fitting:
             break
-        found.append(name)
-    return found if len(found) >= 3 else []
+        found.append(fitting[0])
+    if len(found) >= 3:
+        return found
+    days = [name for name in table.columns if words.names_day_of_year(name)]
+    hours = [name for name, cells in table.columns.items() if _holds_hours(name, cells) or holds_clock(cells)]
+    return [found[0], days[0], hours[0]] if found and days and hours else []
 
 
 def _by_name_alone(table: Table, choices: Choices) -> list[str]:
-    named = [name for name in table.columns if words.names_time(name) and len(words.bare(name)) > 2]
+    named = [name for name in table.columns if words.names_time(name) and not words.is_short(name)]
     if "date_format" in choices.given:
         return (named or list(table.columns))[:1]
     for name in named:
@@ -123,6 +139,18 @@ def _by_name_alone(table: Table, choices: Choices) -> list[str]:
         if is_text(cells) and len(numbers_in(cells)) * 2 < cells.count() and not holds_clock(cells):
             raise unreadable_times(name, f"holds text such as '{cells.drop_nulls()[0][:40]}', which is no known time")
     return []
+
+
+def check_repeats(name: str, cells: pl.Series, times: np.ndarray, merged: int) -> None:
+    """Refuse times, in microseconds, that repeat or run back only because the export has lost a part of them."""
+    if merged * 3 > len(times) * 2 and is_date_only(cells):
+        raise unreadable_times(name, "holds dates without a time of day, and most of them repeat")
+    if merged and not (times % 10**10).any():
+        raise unreadable_times(name, "holds times that a spreadsheet has rounded to six digits, as in 1.74191E+09")
+    hours, steps = times // _HOUR, np.abs(np.diff(times))
+    from_noon_to_one = (np.abs(np.diff(hours)) == 11) & (hours[1:] // 24 == hours[:-1] // 24)
+    if from_noon_to_one.any() and np.median(steps) <= _HOUR and ((hours - 1) % 24 < 12).all():
+        raise unreadable_times(name, "has a 12-hour clock without AM and PM")
 
 
 def unreadable_times(name: str, fault: str) -> Question:

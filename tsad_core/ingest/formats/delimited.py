@@ -87,7 +87,7 @@ class LineParser:
         """The last column of `cells` is a spare, which shows the rows that are too long."""
         if self.separator == " ":
             lines = "\n".join(" ".join(line.split()) for line in lines.split("\n"))
-        *columns, spare = self._cells(lines).get_columns()
+        *columns, spare = self._cells(self._without_torn_end(lines)).get_columns()
         if '"' in lines and lines.count("\n") > len(spare):
             self._check_quotes([*columns, spare])
         table = Table(dict(zip(self.layout.names, columns, strict=True)), self.layout.units, self.layout.descriptions)
@@ -102,6 +102,21 @@ class LineParser:
         if too_long:
             table.keep(spare.is_null().to_numpy())
         return table
+
+    def _without_torn_end(self, lines: str) -> str:
+        """A file that was copied while being written ends in mid-line, perhaps in the middle of a number."""
+        if lines.endswith("\n"):
+            return lines
+        whole, _, last = lines.rpartition("\n")
+        before = whole[whole.rfind("\n") + 1 :]
+        if (
+            not last[:1].isdecimal()
+            or last.count(self.separator) >= before.count(self.separator)
+            or '"' in before + last
+        ):
+            return lines
+        self.choices.notes.append("Dropped the last line, which is cut short.")
+        return whole
 
     def _is_reading(self, row: Row) -> bool:
         """While a file is only a line or two long, a title with a number in it must not pass for a reading."""

@@ -126,6 +126,9 @@ def _first_reading(rows: list[Row], body: _Body, least: int) -> int:
         return least or len(rows)
     readings = (n for n in range(least, len(rows)) if body.holds(rows[n]))
     first = next(readings, len(rows))
+    if 0 in body.numbers and first < len(rows) and cell_kind(rows[first][0]) == "word":  # a setting, as in "Samples 40"
+        later = next((n for n in readings if cell_kind(rows[n][0]) != "word"), first)
+        first = later if later > first and body.spans(rows[later - 1]) and not body.holds(rows[later - 1]) else first
     if first == len(rows) or filled(rows[first]) >= len(body.used):
         return first
     widest = max(map(filled, rows[: first + 1]))
@@ -189,7 +192,8 @@ def _annotate(layout: Layout, row: Row, below_header: bool) -> bool:
     cells = {name: cell for name, cell in zip(layout.names, row, strict=False) if cell}
     if not cells:
         return False
-    unit_like = sum(map(words.is_unit, cells.values())) * 3 >= len(cells)
+    is_summary = words.says_total(row[0]) and any(cell_kind(cell) == "number" for cell in row)  # "min" is a unit too
+    unit_like = sum(map(words.is_unit, cells.values())) * 3 >= len(cells) and not is_summary
     if not layout.units and (words.names_unit(row[0]) or (below_header and unit_like)):
         units = {name: re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell) for name, cell in cells.items()}
         layout.units = {name: unit for name, unit in units.items() if unit not in ("", "-")}
