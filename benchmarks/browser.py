@@ -19,7 +19,7 @@ from tsad_core.workspace import Workspace
 
 _CHART = '.tsad-chart[data-state="drawn"]'
 # From letting go of the mouse until the chart is drawn again, on the browser's own clock.
-_STOPWATCH = """() => { window.wait = new Promise(done => document.addEventListener("mouseup", () => {
+_STOPWATCH = """() => { window.wait = new Promise(done => document.addEventListener("pointerup", () => {
     const start = performance.now(), chart = document.querySelector(".tsad-chart");
     new MutationObserver(() => chart.dataset.state == "drawn" && done((performance.now() - start) / 1000))
         .observe(chart, { attributeFilter: ["data-state"] });
