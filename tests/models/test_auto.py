@@ -1,11 +1,15 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import tsad_core as tsad
+from sample_data import simulate
 from tests.plants import plant, with_offset
 from tsad_core.models.auto.checks import fading_mean
 from tsad_core.models.auto.linear import Moments
+from tsad_core.models.auto.suspects import find_suspects
 from tsad_core.models.contract import HasEmbeddings, HasGraph, HasLayers
 from tsad_core.models.healthy import Healthy
 
@@ -118,3 +122,38 @@ def test_a_fold_has_no_say_in_the_model_that_leaves_it_out():
     values[healthy.fold == 2, 0] = values[healthy.fold == 2, 1]
     moments = Moments.of(healthy, 2, np.full(3, 0.01))
     assert abs(moments.model(without=2).whitener[0, 1]) < 0.04 < abs(moments.model().whitener[0, 1])
+
+
+def test_each_of_the_sample_s_faults_is_one_event_that_blames_its_origin():
+    folder = Path(simulate.__file__).parent
+    monitor = tsad.fit(tsad.read(folder / "plant_healthy.csv"), off="SI100 < 200 for 2h")
+    result = monitor.score(tsad.read(folder / "plant_faults.csv"))
+    assert [sensors[0] for sensors in result.events["sensors"]] == [fault.sensors[0] for fault in simulate.FAULTS]
+    # The blocked cooler adds 9 °C to TI204, and its followers go along. Its source, TI203, is innocent.
+    error = (result.data.frame - result.expected).loc["2025-03-25 04:10":"2025-03-25 08:00"].mean()
+    assert error["TI204"] == pytest.approx(9, abs=1)
+    assert abs(error["TI203"]) < 1
+
+
+def test_suspects_match_leaving_each_sensor_out_in_turn():
+    random = np.random.default_rng(0)
+    mixing = random.normal(size=(9, 12))
+    covariance = mixing @ mixing.T / 12
+    levels = random.normal(size=(60, 12)) @ mixing.T / 12**0.5 + 9 * (random.random((60, 9)) < 0.2)
+
+    def distance(level, without):
+        kept = np.delete(np.arange(9), without)
+        return level[kept] @ np.linalg.solve(covariance[np.ix_(kept, kept)], level[kept])
+
+    def slowly(level):
+        found = []
+        while len(found) < 5:
+            gains = {j: distance(level, found) - distance(level, [*found, j]) for j in range(9) if j not in found}
+            if not (enough := [j for j in gains if gains[j] > 20]):
+                break
+            found.append(max(enough, key=lambda j: gains[j] + 4 * level[j] ** 2))
+        return found
+
+    quickly = [row[row >= 0].tolist() for row in find_suspects(levels, np.linalg.inv(covariance))]
+    assert quickly == [slowly(level) for level in levels]
+    assert {0, 1, 2, 3} <= set(map(len, quickly))

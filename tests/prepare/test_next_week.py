@@ -99,4 +99,4 @@ def test_an_export_with_fewer_decimals_gives_a_notice_and_no_alarm():
     new.iloc[1000:1050, -1] = 3.5
     result = tsad.fit(healthy, model="pca").score(new)
     assert result.notices[["sensor", "kind"]].to_numpy().tolist() == [["gauge", "rounded"]]
-    assert result.events["sensors"].tolist() == [("gauge",)]
+    assert [(event.first_row, event.sensors[0]) for event in result.events.itertuples()] == [(1000, "gauge")]

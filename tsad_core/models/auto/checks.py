@@ -109,5 +109,5 @@ def score(found: np.ndarray, middle: np.ndarray, tail: np.ndarray) -> np.ndarray
 
 def blame(ratios: Energies, jump: np.ndarray, traced: np.ndarray) -> np.ndarray:
     """Mostly what a neighbour's fault cannot cause: a sensor's own jumps, and disagreement traced back to it."""
-    stillness = 2 * np.log1p(np.square(ratios["stillness"]))
-    return 3 * ratios["jump"] + jump + stillness + traced + 0.3 * ratios["surprise"]
+    stillness = 3 * np.log1p(np.square(ratios["stillness"]))
+    return 10 * ratios["jump"] + 3 * jump + stillness + traced + 0.3 * ratios["surprise"]

@@ -8,7 +8,7 @@ import numpy as np
 
 from tsad_core.models.auto import checks
 from tsad_core.models.auto.linear import Linear, Moments
-from tsad_core.models.auto.suspects import trace
+from tsad_core.models.auto.suspects import Tracer
 from tsad_core.models.contract import Detector, Scores, State
 from tsad_core.models.gdn import GDN
 from tsad_core.models.gdn.settings import GDNSettings
@@ -68,12 +68,13 @@ class Auto(Detector):
         sensors, spikes = healthy.values.shape[1], (_SPIKE_SHARE * np.ptp(healthy.values, axis=0)) ** 2
         noise = np.maximum(healthy.noise, spikes).clip(_LEAST_NOISE)
         moments = Moments.of(healthy, int(np.clip(_MOST_COLUMNS // sensors, 2, _LINEAR_WINDOW)), noise)
-        self._use(moments.model())
+        self.linear = moments.model()
         unseen_by = []
         for fold in range(FOLDS):
             report(fold / FOLDS / 2)
             unseen_by.append(moments.model(without=fold))
         self._learn_usual(healthy, noise, unseen_by, report.part(report.stage, 0.5, 1))
+        self._trace_with(_level_precision(healthy, noise))
 
     def held_out_scores(self, healthy: Healthy) -> np.ndarray:
         """Worked out in `fit`, for every fold and not just the last."""
@@ -89,13 +90,15 @@ class Auto(Detector):
     def score_trusting(self, values: np.ndarray, trust: np.ndarray | None) -> Scores:
         found = self._find(values, self.linear)
         ratios = self.usual.ratios(found.energies, found.moved)
-        unit = np.sqrt(self.usual.high["disagreement"])
-        traced = trace(found.disagreement / unit, checks.lasting(found.disagreement) / unit, self._echo / unit)
+        observed, disagreement = values[self.warmup :], found.disagreement / self._unit
+        traced = self._tracer.trace(
+            disagreement, checks.lasting(disagreement), checks.lasting(observed - self.linear.mean)
+        )
         jump, explained = found.energies["jump"], traced.energy
         if trust is not None:
             ratios = {name: ratio * (trust > 0 if name in checks.OWN else trust) for name, ratio in ratios.items()}
             jump, explained = jump * (trust > 0), explained * trust
-        expected = values[self.warmup :] - traced.now * unit * self.linear.sizes
+        expected = observed - traced.now * self._unit * self.linear.sizes
         return Scores(
             checks.score(checks.evidence(ratios), *self.levels), checks.blame(ratios, jump, explained), expected
         )
@@ -109,6 +112,7 @@ class Auto(Detector):
             "error_sizes": self.error_sizes,
             "share_size": self.share_size,
             "levels": self.levels,
+            "level_precision": self._tracer.precision,
         }
 
     def restore(self, state: State) -> None:
@@ -116,12 +120,14 @@ class Auto(Detector):
         self.rapp = RaPP(RaPPSettings.parse(state["rapp"]["settings"]))
         self.gdn.restore(state["gdn"]["state"])
         self.rapp.restore(state["rapp"]["state"])
-        self._use(Linear(**state["linear"]))
+        self.linear = Linear(**state["linear"])
         self.usual, self.levels = checks.Usual(**state["usual"]), state["levels"]
         self.error_sizes, self.share_size = state["error_sizes"], state["share_size"]
+        self._trace_with(state["level_precision"])
 
-    def _use(self, linear: Linear) -> None:
-        self.linear, self._echo = linear, linear.echo
+    def _trace_with(self, precision: np.ndarray) -> None:
+        self._unit = np.sqrt(self.usual.high["disagreement"])
+        self._tracer = Tracer(precision, self.linear.echo * self._unit[:, None] / self._unit)
 
     def _errors(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """GDN's forecast errors and RaPP's shares."""
@@ -165,6 +171,15 @@ class Auto(Detector):
         evidence = np.concatenate(parts)
         self.levels = np.quantile(evidence, [0.5, 0.99], axis=0)
         self._healthy_scores = checks.score(evidence, *self.levels)
+
+
+def _level_precision(healthy: Healthy, noise: np.ndarray) -> np.ndarray:
+    sensors = healthy.values.shape[1]
+    rows = in_blocks(np.flatnonzero(healthy.history > 0), max(_USUAL_CELLS, 20 * sensors**2) // sensors, _BLOCKS)
+    centre = healthy.values[rows].mean(axis=0)
+    pieces = healthy.pieces(rows, checks.MEMORY)
+    levels = np.concatenate([checks.lasting(piece - centre)[-count:] for piece, count in pieces], dtype=float)
+    return np.linalg.inv(levels.T @ levels / len(levels) + np.diag(noise + sensors / len(levels)))
 
 
 def _optimism(energy: np.ndarray, held_out: np.ndarray) -> float:
