@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from tsad_core.errors import TsadError
 from tsad_core.models.windows import spread_evenly
@@ -17,6 +19,7 @@ Loss = Callable[[np.ndarray], Tensor]  # from a batch of example numbers to thei
 
 _HELD_OUT_BATCH = 512
 _MOST_HELD_OUT = 4096
+_PLAIN_ADAM: dict[str, Any] = {"eps": 1e-8, "weight_decay": 0, "amsgrad": False, "maximize": False}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,10 +67,7 @@ def train(
     The network ends on the CPU in evaluation mode, so that a model scores alike on every machine.
     """
     network.to(device())
-    steps = [
-        (objective, parameters, torch.optim.Adam(parameters, schedule.rate, schedule.betas, fused=True))
-        for objective, parameters in updates or [(loss, list(network.parameters()))]
-    ]
+    steps = [_Update(*update, schedule) for update in updates or [(loss, list(network.parameters()))]]
     best, best_epoch, best_weights = _held_out_loss(network, loss, held_out), 0, weights(network)
     for epoch in range(1, schedule.epochs + 1):
         network.train()
@@ -75,7 +75,7 @@ def train(
         for number, batch in enumerate(batches):
             done = (epoch - 1 + number / len(batches)) / schedule.epochs
             rate = schedule.rate * ((1 + math.cos(math.pi * done)) / 2 if schedule.anneal else 1)
-            losses = [_update(*step, batch, rate, schedule.clip) for step in steps]
+            losses = [step(batch, rate) for step in steps]
             total += losses[0]
             report(done)
         if not math.isfinite(total):
@@ -104,22 +104,28 @@ def _batches(examples: np.ndarray, schedule: Schedule) -> list[np.ndarray]:
     return np.array_split(examples[order], max(1, round(len(order) / schedule.batch)))
 
 
-def _update(
-    loss: Loss,
-    parameters: list[nn.Parameter],
-    optimiser: torch.optim.Optimizer,
-    batch: np.ndarray,
-    rate: float,
-    clip: float | None,
-) -> float:
-    optimiser.param_groups[0]["lr"] = rate
-    optimiser.zero_grad()
-    value = loss(batch)
-    value.backward()
-    if clip:
-        nn.utils.clip_grad_norm_(parameters, clip)
-    optimiser.step()
-    return value.item()
+class _Update:
+    """One step of Adam, through its functional form: the optimiser classes spend a second importing a compiler."""
+
+    def __init__(self, loss: Loss, parameters: list[nn.Parameter], schedule: Schedule) -> None:
+        self.loss, self.schedule = loss, schedule
+        self.parameters: list[Tensor] = [parameter for parameter in parameters if parameter.requires_grad]
+        self.means, self.squares = ([torch.zeros_like(one) for one in self.parameters] for _ in range(2))
+        self.counts = [torch.zeros((), device=one.device) for one in self.parameters]
+
+    def __call__(self, batch: np.ndarray, rate: float) -> float:
+        for parameter in self.parameters:
+            parameter.grad = None
+        value = self.loss(batch)
+        value.backward()
+        if self.schedule.clip:
+            nn.utils.clip_grad_norm_(self.parameters, self.schedule.clip)
+        gradients = [torch.zeros_like(one) if one.grad is None else one.grad for one in self.parameters]
+        state = self.parameters, gradients, self.means, self.squares, [], self.counts
+        first, second = self.schedule.betas
+        with torch.no_grad():
+            adam(*state, fused=True, lr=rate, beta1=first, beta2=second, **_PLAIN_ADAM)
+        return value.item()
 
 
 @torch.no_grad()
