@@ -1,5 +1,7 @@
 """Find and explain anomalies in multivariate sensor data."""
 
+import os
+
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.fitting import fit
@@ -9,3 +11,7 @@ from tsad_core.monitor import Monitor, load
 from tsad_core.result import Result
 
 __all__ = ["Dataset", "Monitor", "Result", "TsadError", "fit", "fit_encoder", "load", "read"]
+
+# Torch reads this as it loads. By default its threads spin 300,000 times between operations, which makes training and
+# scoring ten times slower whenever NumPy's threads, or another program, want the same cores.
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")
