@@ -15,7 +15,7 @@ import pandas as pd
 from tsad_core import exports
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
-from tsad_core.prepare.timeline import _place, run_starts
+from tsad_core.prepare.timeline import place, run_starts
 from tsad_core.result import Result
 
 MOST_VERDICTS = 100_000
@@ -227,7 +227,7 @@ def _rows(data: Dataset, verdict: Verdict, run: slice) -> tuple[int, int]:
     if not data.has_time:
         return 0, 0
     index = data.frame.index
-    first, last = (_place(_end(str(end)), index) for end in (verdict.first, verdict.last))
+    first, last = (place(_end(str(end)), index) for end in (verdict.first, verdict.last))
     times = index.asi8[run]
     ends = [end.as_unit(index.unit).to_datetime64().view(np.int64) for end in (first, last)]
     return run.start + int(times.searchsorted(ends[0])), run.start + int(times.searchsorted(ends[1], "right"))

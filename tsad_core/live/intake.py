@@ -152,7 +152,7 @@ class Intake:
         preparation, index = self._monitor.preparation, self.calendar.index(block.stamps)
         assert preparation.step is not None
         data = Dataset(pd.DataFrame(block.readings, index, self._inputs), runs=pd.Series(block.runs, index))
-        binned = timeline.resample(preparation._without_placeholders(data), preparation.step)
+        binned = timeline.resample(preparation.without_placeholders(data), preparation.step)
         assert binned.runs is not None
         starts = np.r_[block.starts[0], timeline.run_starts(binned)[1:]]
         stamps = binned.frame.index.as_unit("ns").asi8

@@ -121,7 +121,7 @@ class _Update:
         if self.schedule.clip:
             nn.utils.clip_grad_norm_(self.parameters, self.schedule.clip)
         gradients = [torch.zeros_like(one) if one.grad is None else one.grad for one in self.parameters]
-        state = self.parameters, gradients, self.means, self.squares, [], self.counts
+        state: list[Any] = [self.parameters, gradients, self.means, self.squares, [], self.counts]
         first, second = self.schedule.betas
         with torch.no_grad():
             adam(*state, fused=True, lr=rate, beta1=first, beta2=second, **_PLAIN_ADAM)

@@ -71,7 +71,7 @@ class Preparation:
         frame = data.frame.iloc[:, list(found.values())].set_axis(list(found), axis=1)
         units, descriptions = data.units | self.units, data.descriptions | self.descriptions
         matched = replace(data, frame=frame, units=units, descriptions=descriptions)
-        return timeline.at_step(matched, self.step, self._without_placeholders)
+        return timeline.at_step(matched, self.step, self.without_placeholders)
 
     @property
     def inputs(self) -> list[str]:
@@ -116,7 +116,7 @@ class Preparation:
         parts: dict[str, type] = {"plan": Plan, "scaling": Scaling, "wandering": Wandering, "stand_ins": gaps.StandIns}
         return cls(**state | {name: kind(**state[name]) for name, kind in parts.items()})
 
-    def _without_placeholders(self, data: Dataset) -> Dataset:
+    def without_placeholders(self, data: Dataset) -> Dataset:
         frame, ranges = data.frame.copy(deep=False), zip(self.scaling.low, self.scaling.high, strict=True)
         healthy, sentinels = dict(zip(self.sensors, ranges, strict=True)), self.scaling.sentinels
         for name in data.sensors:

@@ -75,7 +75,7 @@ def span_rows(index: pd.Index, spans: Iterable[Span]) -> np.ndarray:
     places = index if isinstance(index, pd.DatetimeIndex) else np.arange(len(index))
     for span in spans:
         try:
-            first, last = (_place(end, index) for end in span)
+            first, last = (place(end, index) for end in span)
         except (TypeError, ValueError) as error:
             ends = "two times" if isinstance(index, pd.DatetimeIndex) else "two row numbers"
             raise TsadError(f"A range needs {ends}, its first and its last, not {span!r}.") from error
@@ -120,7 +120,7 @@ def _instants(index: pd.DatetimeIndex) -> np.ndarray:
     return (index if index.tz is None else index.tz_convert(None)).to_numpy()
 
 
-def _place(end: Any, index: pd.Index) -> Any:
+def place(end: Any, index: pd.Index) -> Any:
     if not isinstance(index, pd.DatetimeIndex):
         return int(end)
     if isinstance(end, int | float) or pd.isna(time := pd.Timestamp(end)):
