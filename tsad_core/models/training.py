@@ -19,7 +19,7 @@ Loss = Callable[[np.ndarray], Tensor]  # from a batch of example numbers to thei
 
 _HELD_OUT_BATCH = 512
 _MOST_HELD_OUT = 4096
-_PLAIN_ADAM: dict[str, Any] = {"eps": 1e-8, "weight_decay": 0, "amsgrad": False, "maximize": False}
+_PLAIN_ADAM: dict[str, Any] = {"fused": True, "eps": 1e-8, "weight_decay": 0, "amsgrad": False, "maximize": False}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,10 +121,10 @@ class _Update:
         if self.schedule.clip:
             nn.utils.clip_grad_norm_(self.parameters, self.schedule.clip)
         gradients = [torch.zeros_like(one) if one.grad is None else one.grad for one in self.parameters]
-        state: list[Any] = [self.parameters, gradients, self.means, self.squares, [], self.counts]
+        state: Any = self.parameters, gradients, self.means, self.squares, [], self.counts
         first, second = self.schedule.betas
         with torch.no_grad():
-            adam(*state, fused=True, lr=rate, beta1=first, beta2=second, **_PLAIN_ADAM)
+            adam(*state, lr=rate, beta1=first, beta2=second, **_PLAIN_ADAM)
         return value.item()
 
 
