@@ -1,6 +1,7 @@
 """Write a file whole or not at all."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,17 +12,21 @@ from tsad_core.errors import TsadError
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
-    """Yield a draft path, which takes the place of `path` once the block succeeds."""
-    target = Path(path)
+    """Yield a draft path, which takes the place of `path` once the block succeeds. Links and permissions stay."""
+    target = Path(os.path.realpath(path))
     draft = target.parent / f".{uuid.uuid4().hex}.part"
     try:
+        if target.exists() and not target.is_file():
+            raise TsadError(f"Could not write {path}: it is a folder, a device or a pipe. Give the name of a file.")
         draft.touch()
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
-        raise TsadError(f"Could not write {target}: {error.strerror or error}. Nothing was changed.") from error
+        raise TsadError(f"Could not write {path}: {error.strerror or error}. Nothing was changed.") from error
     finally:
         if draft.exists():
             draft.unlink()
