@@ -12,7 +12,7 @@ from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.evaluate.metrics import Metric, alarm_metrics, alarm_totals, event_spans, score_metrics
 from tsad_core.evaluate.ranking import PRCurve
-from tsad_core.evaluate.tradeoff import threshold_within
+from tsad_core.evaluate.tradeoff import sweep_of
 from tsad_core.evaluate.truth import Truth
 from tsad_core.fitting import fit
 from tsad_core.monitor import Monitor
@@ -134,7 +134,7 @@ def compare(results: Mapping[str, Result], labels: pd.Series | None = None, budg
         return Comparison(dict(results), labels, None)
     if not isinstance(budget, Integral) or budget < 1:
         raise TsadError(f"The alarm budget must be a whole number of events, 1 or more, not {budget!r}.")
-    tuned = {name: result.tuned(threshold=threshold_within(result, budget)) for name, result in results.items()}
+    tuned = {name: one.tuned(threshold=sweep_of(one).threshold_within(budget)) for name, one in results.items()}
     return Comparison(tuned, labels, budget)
 
 
