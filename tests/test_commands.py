@@ -1,10 +1,16 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
+from tsad_app import places
 from tsad_app.cli import main
+from tsad_core import tuning
 
 
 @pytest.fixture(autouse=True)
@@ -16,6 +22,10 @@ def files(tmp_path, monkeypatch):
 
 def run(line):
     return main(line.split())
+
+
+def launch(*arguments, **options):
+    return subprocess.run([sys.executable, *arguments], stderr=subprocess.PIPE, text=True, **options)
 
 
 def test_the_command_line_gives_the_librarys_numbers(capsys):
@@ -50,10 +60,65 @@ def test_what_healthy_means_is_saved_with_the_model(tmp_path):
         ("train healthy.csv --model pca --seed -1 -o m", "seed"),
         ("train healthy.csv -o healthy.csv", "already in use"),
         ("train healthy.csv -o nowhere/m", "folder that exists"),
-        ("score healthy.csv new.csv -o m", "not a tsad model"),
+        ("score healthy.csv new.csv -o m", "healthy.csv: This is not a tsad model"),
+        ("train healthy.csv --read labels_file=new.csv -o new.csv", "already in use"),
+        ("train healthy.csv --prior new.csv -o new.csv", "already in use"),
+        ("train healthy.csv --read remembered=yes -o m", "no reading option 'remembered'"),
+        ("fleet train . --read source=x -o m", "no reading option 'source'"),
+        ("--workspace healthy.csv", "is a file"),
     ],
 )
 def test_bad_input_is_named_and_writes_nothing(line, named, capsys, tmp_path):
     assert run(line) == 1
     assert named in capsys.readouterr().err
     assert sorted(path.name for path in tmp_path.iterdir()) == ["healthy.csv", "new.csv"]
+
+
+@pytest.mark.parametrize(
+    ("option", "named"), [("--deadband 7", "deadband"), ("--mute nothing", "'nothing'"), ("--budget -1", "budget")]
+)
+def test_a_slip_in_the_tuning_does_not_wait_for_training(option, named, monkeypatch, capsys):
+    monkeypatch.setattr(tuning, "fit", lambda *_, **__: pytest.fail("it trained first"))
+    assert run(f"train healthy.csv {option} -o m") == 1
+    assert named in capsys.readouterr().err
+
+
+def test_a_budget_is_met_under_the_delays_that_come_with_it():
+    assert run("train healthy.csv --model pca --budget 200 --on-delay 6 -o m") == 0
+    default = tsad.fit(tsad.read("healthy.csv"), "pca")
+    assert tsad.load("m").policy.threshold == default.tuned(on_delay=6).budget(200).threshold
+    assert tsad.load("m").policy.threshold < default.budget(200).threshold
+
+
+def test_csv_is_not_written_under_another_formats_name(capsys):
+    with pytest.raises(SystemExit):
+        run("score m new.csv -o scores.parquet")
+    assert "not as .parquet" in capsys.readouterr().err
+
+
+def test_help_and_version_do_not_load_the_library(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    for option, said in {"--help": places.DEFAULT_WORKSPACE, "--version": "tsad 0."}.items():
+        done = launch("-X", "importtime", "-m", "tsad_app.cli", option, stdout=subprocess.PIPE)
+        assert said in done.stdout and "tsad_core" not in done.stderr
+
+
+def test_torchs_threads_are_calmed_before_it_loads():
+    script = "import os, sys, tsad_core; print(os.environ['GOMP_SPINCOUNT'], 'torch' in sys.modules, file=sys.stderr)"
+    environment = {name: value for name, value in os.environ.items() if name != "GOMP_SPINCOUNT"}
+    assert launch("-c", script, env=environment).stderr.split() == ["1000", "False"]
+
+
+def test_a_closed_pipe_ends_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = launch("-m", "tsad_app.cli", "models", stdout=writer)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, "")
+
+
+def test_a_console_without_a_letter_still_gets_the_text():
+    done = launch(
+        "-m", "tsad_app.cli", "models", stdout=subprocess.PIPE, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert done.returncode == 0 and "and residual" in done.stdout

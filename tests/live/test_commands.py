@@ -100,7 +100,7 @@ def test_scoring_in_chunks_writes_the_same_files(site, monkeypatch, capsys):
         assert main(["score", "m.tsad", "new.csv", way, "-o", f"s{way}.csv", "--events", f"e{way}.csv"]) == 0
     for table in "se":
         pd.testing.assert_frame_equal(pd.read_csv(f"{table}--chunks.csv"), pd.read_csv(f"{table}--no-chunks.csv"))
-    chunked, whole = capsys.readouterr().out.splitlines()
+    chunked, _, whole, _ = capsys.readouterr().out.splitlines()
     assert chunked == whole
 
 

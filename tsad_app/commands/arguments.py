@@ -2,14 +2,20 @@
 
 import argparse
 from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import tsad_core as tsad
+from tsad_core.alarms.policy import Policy
 from tsad_core.ingest import OPTIONS
+from tsad_core.ingest.options import checked
 from tsad_core.models.registry import MODELS, detector_class
 from tsad_core.prepare.health import ACTIONS
 from tsad_core.prepare.prior import read_edges
+from tsad_core.tuning import tuned
+
+_OTHER_FORMATS = (".parquet", ".json", ".xls", ".npy", ".gz", ".zip")
 
 
 def add_pairs(parser: argparse._ActionsContainer, flag: str, help: str, metavar: str = "KEY=VALUE") -> None:
@@ -17,14 +23,37 @@ def add_pairs(parser: argparse._ActionsContainer, flag: str, help: str, metavar:
     parser.add_argument(flag, type=_pair, action="append", default=[], metavar=metavar, help=help)
 
 
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a model file, from `tsad train` or the Train page")
+
+
+def add_files(parser: argparse.ArgumentParser, metavar: str = "FILE") -> None:
+    parser.add_argument("files", type=Path, nargs="+", metavar=metavar, help="one or more files of one machine")
+
+
+def load_model(path: Path) -> tsad.Monitor:
+    """A command takes several paths, so a refusal says which was taken for the model."""
+    try:
+        return tsad.load(path)
+    except tsad.TsadError as error:
+        raise tsad.TsadError(f"{path}: {error}" if path.is_file() else error) from error
+
+
 def add_reading(parser: argparse.ArgumentParser) -> None:
     add_pairs(parser, "--read", f"override how the file is read: {', '.join(OPTIONS)}")
+
+
+def reading(arguments: argparse.Namespace) -> dict[str, Any]:
+    """What `add_reading` collected, as keyword arguments of `tsad.read`."""
+    return checked(dict(arguments.read))
 
 
 def add_training(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", default="auto", metavar="NAME", help=f"{', '.join(MODELS)} (default: auto)")
     add_pairs(parser, "--set", "a setting of the model; `tsad models NAME` lists them")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same model")
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="the same seed gives the same model (default: 0)"
+    )
     healthy = parser.add_argument_group("what healthy means")
     span: dict[str, Any] = {"nargs": 2, "action": "append", "default": [], "metavar": ("FIRST", "LAST")}
     healthy.add_argument("--range", **span, help="a healthy period, in times or row numbers (default: all)")
@@ -63,32 +92,47 @@ def add_tuning(parser: argparse.ArgumentParser) -> None:
     tuning.add_argument("--on-delay", metavar="WAIT", help="raise after so many rows, or a time such as 15min")
     tuning.add_argument("--off-delay", metavar="WAIT", help="clear after so many rows, or such a time")
     tuning.add_argument("--merge", metavar="WAIT", help="alarms this close are one event")
-    tuning.add_argument("--extreme", type=float, metavar="TIMES", help="so many times the threshold raises at once")
+    tuning.add_argument(
+        "--extreme", type=float, metavar="TIMES", help="raise at once above so many times the threshold"
+    )
     tuning.add_argument("--mute", action="append", default=[], metavar="SENSOR", help="take this sensor as missing")
     add_pairs(tuning, "--rename", "read a renamed column as one of the model's sensors", "NEW=OLD")
 
 
-def tuned(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tsad.Monitor:
-    """The monitor with what `add_tuning` collected."""
-    names = ("threshold", "deadband", "on_delay", "off_delay", "merge", "extreme")
-    policy = {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
-    monitor = monitor.tuned(**policy).muting([*monitor.muted, *arguments.mute])
-    return monitor.renaming(monitor.renames | dict(arguments.rename))
+def tuning(arguments: argparse.Namespace) -> dict[str, Any]:
+    """What `add_tuning` collected."""
+    policy = {item.name: value for item in fields(Policy) if (value := getattr(arguments, item.name)) is not None}
+    return policy | {"mute": arguments.mute, "rename": dict(arguments.rename)}
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
+def tuned_model(arguments: argparse.Namespace) -> tsad.Monitor:
+    return tuned(load_model(arguments.model), tuning(arguments))
+
+
+def table_path(text: str) -> Path:
+    if (path := Path(text)).suffix.lower() in _OTHER_FORMATS:
+        raise argparse.ArgumentTypeError(f"tables are written as CSV or .xlsx, not as {path.suffix}")
+    return path
+
+
+def check_outputs(arguments: argparse.Namespace, outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse, before any work, to write over an input or into a folder that isn't there."""
-    taken = {path.resolve() for path in inputs}
+    taken = [Path(path) for path in [*inputs, reading(arguments).get("labels_file")] if path]
     for path in filter(None, outputs):
-        if path.resolve() in taken:
+        if any(_same_file(path, other) for other in taken):
             raise tsad.TsadError(f"{path} is already in use by this command. Choose another name for the output.")
-        if not path.parent.is_dir() or path.is_dir():
+        if not path.parent.is_dir() or (path.exists() and not path.is_file()):
             raise tsad.TsadError(f"Cannot write {path}: give a file name in a folder that exists.")
-        taken.add(path.resolve())
+        taken.append(path)
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    """Names that differ in case alone may be one file."""
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
 
 
 def _pair(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not equals:
-        raise argparse.ArgumentTypeError(f"write {text!r} as KEY=VALUE")
+        raise argparse.ArgumentTypeError(f"{text!r} needs an = between a name and a value")
     return key.strip(), value

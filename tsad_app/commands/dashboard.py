@@ -1,18 +1,17 @@
-"""Open the dashboard."""
+"""`tsad` without a command, which opens the dashboard."""
 
 import argparse
 import os
 
-from tsad_app import places
-from tsad_core import TsadError
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     dashboard = parser.add_argument_group("the dashboard")
-    dashboard.add_argument("--port", type=int, metavar="N", help="(default: the first free one from 8501)")
+    dashboard.add_argument(
+        "--port", type=int, metavar="N", help="the port to listen on (default: the first free one from 8501)"
+    )
     dashboard.add_argument("--no-browser", action="store_true", help="don't open a browser")
     dashboard.add_argument(
-        "--workspace", metavar="DIR", help=f"where data and models are kept (default: {places.DEFAULT_WORKSPACE})"
+        "--workspace", metavar="DIR", help="where data and models are kept (default: ~/tsad-workspace)"
     )
     dashboard.add_argument(
         "--folder",
@@ -23,12 +22,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="let the dashboard open files in these folders, without an upload",
     )
     dashboard.add_argument(
-        "--host", default="127.0.0.1", metavar="H", help="the address to listen on; beyond loopback, users sign in"
+        "--host",
+        default="127.0.0.1",
+        metavar="ADDRESS",
+        help="the address to listen on (default: 127.0.0.1); beyond this computer, users sign in",
     )
 
 
 def run(arguments: argparse.Namespace) -> None:
     from streamlit.web import cli
+
+    from tsad_app import places
+    from tsad_core import TsadError
 
     if arguments.port is not None and not 0 <= arguments.port < 2**16:
         raise TsadError(f"The port must be from 0 to 65535, not {arguments.port}.")

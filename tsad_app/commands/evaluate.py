@@ -1,4 +1,4 @@
-"""Judge models on a file, beside the PCA baseline."""
+"""The `tsad evaluate` command."""
 
 import argparse
 from pathlib import Path
@@ -13,13 +13,15 @@ from tsad_core.review import Review, read_verdicts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL")
-    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="one or more files of one machine")
+    shared.add_model(parser)
+    shared.add_files(parser)
     many: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "default": []}
     parser.add_argument("--healthy", **many, metavar="FILE", help="what MODEL was trained on, to train the baseline")
     parser.add_argument("--beside", **many, metavar="MODEL", help="more models to compare")
     parser.add_argument("--allow", type=int, metavar="N", help="an equal alarm budget: N events for each model")
-    parser.add_argument("-o", "--output", type=Path, metavar="METRICS.csv", help="also write the metrics as numbers")
+    parser.add_argument(
+        "-o", "--output", type=shared.table_path, metavar="METRICS.csv", help="also write the metrics as numbers"
+    )
     parser.add_argument("--verdicts", type=Path, metavar="VERDICTS.csv", help="verdicts that count as labels")
     shared.add_reading(parser)
 
@@ -27,9 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     paths = [arguments.model, *arguments.beside]
     inputs = [*paths, *arguments.files, *arguments.healthy, arguments.verdicts]
-    shared.check_outputs([arguments.output], filter(None, inputs))
+    shared.check_outputs(arguments, [arguments.output], inputs)
     review = read_verdicts(arguments.verdicts) if arguments.verdicts else Review()
-    monitors = {str(path): tsad.load(path) for path in paths}
+    monitors = {str(path): shared.load_model(path) for path in paths}
     first = monitors[str(arguments.model)]
     if arguments.healthy:
         healthy = tsad.read(arguments.healthy, remembered=first.provenance.reading)
@@ -39,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
             f"A model is always judged beside the {BASELINE} baseline. "
             "Add --healthy with the file that the model was trained on."
         )
-    data = tsad.read(arguments.files, remembered=first.provenance.reading, **dict(arguments.read))
+    data = tsad.read(arguments.files, remembered=first.provenance.reading, **shared.reading(arguments))
     say(data.notes)
     results = {}
     for name, monitor in monitors.items():

@@ -1,13 +1,11 @@
-"""Train and score a model for each of many machines."""
+"""The `tsad fleet` command."""
 
 import argparse
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import progress_bar, say
-from tsad_core.alarms.policy import Policy
 from tsad_core.fleet import FleetRun, read_ranking, score_fleet, train_fleet
 from tsad_core.fleet.ranking import EXPLANATION
 from tsad_core.fleet.running import RANKING
@@ -66,11 +64,10 @@ def _score(arguments: argparse.Namespace) -> FleetRun:
 
 
 def _common(arguments: argparse.Namespace) -> dict[str, Any]:
-    policy = {item.name: value for item in fields(Policy) if (value := getattr(arguments, item.name)) is not None}
     return {
         "files": arguments.files,
-        "reading": dict(arguments.read),
-        "tuning": policy | {"mute": arguments.mute, "rename": dict(arguments.rename)},
+        "reading": shared.reading(arguments),
+        "tuning": shared.tuning(arguments),
         "workers": arguments.workers,
         "scheduler": arguments.scheduler,
     }

@@ -1,4 +1,4 @@
-"""List the models, or one model's settings."""
+"""The `tsad models` command."""
 
 import argparse
 import textwrap
@@ -19,4 +19,4 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"{name}={setting.default}  ({setting.allowed})")
         print(textwrap.fill(setting.help, 100, initial_indent="    ", subsequent_indent="    "))
     for preset in settings.presets:
-        print(f"preset={preset}")
+        print(f"preset={preset}\n    Starts from a group of settings, which any others override.")

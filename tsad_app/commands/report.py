@@ -1,9 +1,8 @@
-"""Write a report on a file: one HTML page that opens offline and prints."""
+"""The `tsad report` command."""
 
 import argparse
 from pathlib import Path
 
-import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.score import score_files
 from tsad_app.commands.terminal import say
@@ -11,8 +10,8 @@ from tsad_core.review import Review, read_verdicts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL")
-    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="one or more files of one machine")
+    shared.add_model(parser)
+    shared.add_files(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="REPORT.html", help="the file to write")
     parser.add_argument("--verdicts", type=Path, metavar="VERDICTS.csv", help="as exported from the Review page")
     parser.add_argument(
@@ -24,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    shared.check_outputs([arguments.output], filter(None, [arguments.model, arguments.verdicts, *arguments.files]))
+    shared.check_outputs(arguments, [arguments.output], [arguments.model, arguments.verdicts, *arguments.files])
     review = read_verdicts(arguments.verdicts) if arguments.verdicts else Review()
-    result = score_files(shared.tuned(tsad.load(arguments.model), arguments), arguments)
+    result = score_files(shared.tuned_model(arguments), arguments)
     if outside := review.outside(result.data):
         say([f"{outside:,} of the {len(review):,} verdicts lie outside this data."])
     names = {"data": ", ".join(path.name for path in arguments.files), "model": arguments.model.name}

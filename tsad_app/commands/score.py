@@ -1,9 +1,8 @@
-"""Score a file with a trained model."""
+"""The `tsad score` command."""
 
 import argparse
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import progress_bar, say
 from tsad_core import exports
-from tsad_core.ingest import LIMITS, read_chunks
+from tsad_core.ingest import LIMITS, NeedsWholeFile, read_chunks
 from tsad_core.live.stream import Update
 from tsad_core.result import STATES
 
@@ -21,12 +20,17 @@ WHOLE_FILE_BYTES = 500 << 20  # a larger file is worked through in chunks
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL")
-    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="one or more files of one machine")
+    shared.add_model(parser)
+    shared.add_files(parser)
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="SCORES.csv", help="score and alarm by row; .xlsx for Excel"
+        "-o",
+        "--output",
+        type=shared.table_path,
+        required=True,
+        metavar="SCORES.csv",
+        help="score and alarm by row; .xlsx for Excel",
     )
-    parser.add_argument("--events", type=Path, metavar="EVENTS.csv", help="also write one row an event")
+    parser.add_argument("--events", type=shared.table_path, metavar="EVENTS.csv", help="also write one row an event")
     parser.add_argument(
         "--chunks",
         action=argparse.BooleanOptionalAction,
@@ -37,16 +41,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    shared.check_outputs([arguments.output, arguments.events], [arguments.model, *arguments.files])
-    monitor = shared.tuned(tsad.load(arguments.model), arguments)
+    shared.check_outputs(arguments, [arguments.output, arguments.events], [arguments.model, *arguments.files])
+    monitor = shared.tuned_model(arguments)
     events, summary = _score_as_size_allows(monitor, arguments)
     if arguments.events:
         exports.write_table(arguments.events, exports.events_table(events))
-    print(summary)
+    print(f"{summary}\nSaved {' and '.join(map(str, filter(None, [arguments.output, arguments.events])))}")
 
 
 def score_files(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tsad.Result:
-    data = tsad.read(arguments.files, remembered=monitor.provenance.reading, **dict(arguments.read))
+    data = tsad.read(arguments.files, remembered=monitor.provenance.reading, **shared.reading(arguments))
     say(data.notes)
     with progress_bar("Scoring") as progress:
         return monitor.score(data, progress=progress)
@@ -60,8 +64,8 @@ def _score_as_size_allows(monitor: tsad.Monitor, arguments: argparse.Namespace) 
     if chunks or (chunks is None and not more and file.is_file() and file.stat().st_size > WHOLE_FILE_BYTES):
         try:
             return _score_chunks(monitor, arguments)
-        except tsad.TsadError as error:
-            if chunks or "in chunks" not in str(error) or file.stat().st_size > LIMITS["bytes"]:
+        except NeedsWholeFile:
+            if chunks or file.stat().st_size > LIMITS["bytes"]:
                 raise
             say(["The file's layout or order doesn't allow chunks, so it is read whole."])
     result = score_files(monitor, arguments)
@@ -74,7 +78,9 @@ def _score_chunks(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tuple
     stream = monitor.stream()
 
     def updates() -> Iterator[Update]:
-        for chunk in read_chunks(arguments.files[0], remembered=monitor.provenance.reading, **dict(arguments.read)):
+        for chunk in read_chunks(
+            arguments.files[0], remembered=monitor.provenance.reading, **shared.reading(arguments)
+        ):
             say(chunk.notes)
             yield stream.push(chunk)
         yield stream.finish()

@@ -12,7 +12,8 @@ from tsad_core.progress import Progress
 @contextmanager
 def progress_bar(stage: str) -> Iterator[Callable[[Progress], None]]:
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left{postfix}"
-    with tqdm(desc=stage, total=1.0, bar_format=layout, mininterval=0.1 if sys.stderr.isatty() else 5) as bar:
+    pause = 0.1 if sys.stderr.isatty() else 5
+    with tqdm(desc=stage, total=1.0, bar_format=layout, mininterval=pause, leave=False) as bar:
 
         def show(progress: Progress) -> None:
             bar.set_description_str(progress.stage, refresh=False)
@@ -22,6 +23,7 @@ def progress_bar(stage: str) -> Iterator[Callable[[Progress], None]]:
 
         yield show
         show(Progress("Done", 1))
+        bar.leave = True  # a bar that an error cut short is wiped
 
 
 def say(lines: Iterable[str]) -> None:

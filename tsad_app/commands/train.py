@@ -1,4 +1,4 @@
-"""Train a model on healthy data."""
+"""The `tsad train` command."""
 
 import argparse
 from pathlib import Path
@@ -6,10 +6,11 @@ from pathlib import Path
 import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import progress_bar, say
+from tsad_core.tuning import fit_tuned
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("healthy", type=Path, nargs="+", metavar="HEALTHY", help="one or more files of one machine")
+    shared.add_files(parser, "HEALTHY")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
     shared.add_training(parser)
     shared.add_reading(parser)
@@ -17,11 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    shared.check_outputs([arguments.output], arguments.healthy)
+    shared.check_outputs(arguments, [arguments.output], [*arguments.files, arguments.prior])
     keywords = shared.training_keywords(arguments)
-    data = tsad.read(arguments.healthy, **dict(arguments.read))
+    data = tsad.read(arguments.files, **shared.reading(arguments))
     say(data.notes)
     with progress_bar("Preparing") as progress:
-        monitor = shared.tuned(tsad.fit(data, progress=progress, **keywords), arguments)
+        monitor = fit_tuned(data, shared.tuning(arguments), progress=progress, **keywords)
     monitor.save(arguments.output)
     print(f"{monitor}\nSaved {arguments.output}")

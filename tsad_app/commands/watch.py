@@ -1,4 +1,4 @@
-"""Follow a growing CSV file, or standard input, and print events as JSON lines."""
+"""The `tsad watch` command."""
 
 import argparse
 import io
@@ -27,7 +27,7 @@ _RAISED_FIELDS = ("onset", "raised", "peak", "sensors")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL")
+    shared.add_model(parser)
     parser.add_argument("file", type=Path, metavar="FILE", help="a text table that grows; - for standard input")
     parser.add_argument("--state", type=Path, metavar="PATH", help="where to keep the place (default: beside MODEL)")
     parser.add_argument("--once", action="store_true", help="stop at the end of the file; the next run goes on there")
@@ -37,14 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    monitor = shared.tuned(tsad.load(arguments.model), arguments)
-    stream, reading = monitor.stream(learn=arguments.learn), (monitor.provenance.reading, dict(arguments.read))
+    monitor = shared.tuned_model(arguments)
+    stream, reading = monitor.stream(learn=arguments.learn), (monitor.provenance.reading, shared.reading(arguments))
     if str(arguments.file) == "-":
         if arguments.state:
             raise tsad.TsadError("Standard input has no place to go back to. Leave out --state, or follow a file.")
         return _read_input(stream, Lines(*reading))
     place = arguments.state or arguments.model.with_name(f"{arguments.model.name}.{arguments.file.name}.watch")
-    shared.check_outputs([place], [arguments.model, arguments.file])
+    shared.check_outputs(arguments, [place], [arguments.model, arguments.file])
     if not arguments.file.is_file() and not place.exists():
         raise tsad.TsadError(f"There is no file {arguments.file}. Check the path.")
     with _alone(place):

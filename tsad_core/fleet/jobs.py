@@ -10,12 +10,12 @@ from typing import Any, ClassVar
 
 from tsad_core.errors import TsadError
 from tsad_core.exports import events_table, row_table, write_table
-from tsad_core.fitting import fit
 from tsad_core.fleet.folder import DATA, EVENTS, MODEL, SCORES, FleetFolder, Record
 from tsad_core.fleet.machines import Machine, file_digest
 from tsad_core.fleet.ranking import summarise
 from tsad_core.fleet.snapshot import write_snapshot
-from tsad_core.monitor import Monitor, load
+from tsad_core.monitor import load
+from tsad_core.tuning import fit_tuned, tuned
 
 _ONE_AT_A_TIME = threading.Lock()  # a Dask worker may have threads, but seeds belong to the whole process
 
@@ -25,7 +25,7 @@ class Job:
     machine: Machine
     folder: FleetFolder
     reading: dict[str, Any]
-    tuning: dict[str, Any]  # fields of the alarm policy, and `mute` and `rename`
+    tuning: dict[str, Any]
 
     outputs: ClassVar[tuple[str, ...]]
 
@@ -61,11 +61,6 @@ class Job:
             unfinished = {"problem": "The run stopped before it finished.", "fingerprint": self.fingerprint}
             self.folder.write_record({"machine": self.machine.id, **unfinished})
 
-    def _tuned(self, monitor: Monitor) -> Monitor:
-        policy = dict(self.tuning)
-        muted, renames = [*monitor.muted, *policy.pop("mute", ())], monitor.renames | policy.pop("rename", {})
-        return monitor.tuned(**policy).muting(muted).renaming(renames)
-
     def _recipe(self) -> Any:
         raise NotImplementedError
 
@@ -83,7 +78,7 @@ class Training(Job):
         return self.keywords
 
     def _work(self) -> dict[str, Any]:
-        monitor = self._tuned(fit(self.machine.data(None, self.reading), **self.keywords))
+        monitor = fit_tuned(self.machine.data(None, self.reading), self.tuning, **self.keywords)
         self._begin_writing()
         monitor.save(self.place / MODEL)
         return {"reading": monitor.provenance.reading}
@@ -99,7 +94,7 @@ class Scoring(Job):
         return file_digest(self.model)
 
     def _work(self) -> dict[str, Any]:
-        monitor = self._tuned(load(self.model))
+        monitor = tuned(load(self.model), self.tuning)
         data = self.machine.data(monitor.provenance.reading, self.reading)
         result = monitor.score(data)
         self._begin_writing()

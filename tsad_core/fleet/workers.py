@@ -67,7 +67,7 @@ def _on_dask(work: Callable[[Any], Any], jobs: Sequence[Any], scheduler: str) ->
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError as error:
-        raise TsadError('A scheduler needs Dask. Install it with: pip install "tsad[dask]"') from error
+        raise TsadError('A scheduler needs Dask. Install it with: pip install "dask[distributed]"') from error
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

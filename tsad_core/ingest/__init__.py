@@ -8,12 +8,13 @@ from tsad_core.ingest.files import read, split_machines
 from tsad_core.ingest.frames import as_dataset
 from tsad_core.ingest.limits import LIMITS
 from tsad_core.ingest.options import OPTIONS, Question, carry_over
-from tsad_core.ingest.streaming import LineReader, read_chunks
+from tsad_core.ingest.streaming import LineReader, NeedsWholeFile, read_chunks
 
 __all__ = [
     "LIMITS",
     "OPTIONS",
     "LineReader",
+    "NeedsWholeFile",
     "Question",
     "as_dataset",
     "carry_over",

@@ -70,8 +70,8 @@ class Choices:
     """One reading's overrides and hints, and its record of what was chosen and done."""
 
     def __init__(self, overrides: Mapping[str, Any], remembered: Mapping[str, Any] | None = None) -> None:
-        self.given = _checked(overrides)
-        self.hints = _checked(carry_over(remembered or {}))
+        self.given = checked(overrides)
+        self.hints = checked(carry_over(remembered or {}))
         self.made: dict[str, Any] = dict(self.given)
         self.notes: list[str] = []
 
@@ -94,7 +94,7 @@ def listed(names: list[str], most: int = 5) -> str:
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def _checked(overrides: Mapping[str, Any]) -> dict[str, Any]:
+def checked(overrides: Mapping[str, Any]) -> dict[str, Any]:
     if unknown := [name for name in overrides if name not in OPTIONS]:
         raise TsadError(f"There is no reading option {listed(unknown)}. Choose from: {', '.join(OPTIONS)}.")
     return {name: _typed(name, value) for name, value in overrides.items() if value is not None}

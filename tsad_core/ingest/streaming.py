@@ -26,6 +26,10 @@ Lines = str | bytes | Iterable[str] | Iterable[bytes]
 _CELLS_A_CHUNK = 5_000_000
 
 
+class NeedsWholeFile(TsadError):
+    """The file can be read, but not in chunks."""
+
+
 def read_chunks(
     path: str | Path, rows: int | None = None, remembered: Hints = None, **overrides: Any
 ) -> Iterator[Dataset]:
@@ -36,8 +40,10 @@ def read_chunks(
     choices = Choices(overrides, remembered)
     file, *more = files_in(path, limited=False)
     labels = LabelsFile(choices.given["labels_file"]) if "labels_file" in choices.given else None
-    if more or (labels and labels.by_row) or (rows is not None and rows < 1):
-        raise TsadError("To be read in chunks, give a single file, labels by time, and at least one row a chunk.")
+    if rows is not None and rows < 1:
+        raise TsadError("To be read in chunks, a file needs at least one row a chunk.")
+    if more or (labels and labels.by_row):
+        raise NeedsWholeFile("To be read in chunks, give a single file, and labels by time.")
     assembler, latest = Assembler(choices, in_pieces=True), None
     for table in _pieces(file, assembler, rows):
         data = assembler.dataset(table)
@@ -45,7 +51,7 @@ def read_chunks(
         if not len(data):
             continue
         if assembler.moved or (latest is not None and data.runs is None and data.frame.index[0] <= latest):
-            raise TsadError(
+            raise NeedsWholeFile(
                 f"The rows are not in time order (near {data.frame.index[0]}), so the file can't be read in chunks. "
                 "Sort it by time, oldest first, or split it into files that fit in memory."
             )
@@ -84,7 +90,7 @@ def _survey(first: Table, file: Opener, assembler: Assembler) -> None:
     choices = assembler.choices
     assembler.learn(first)
     if assembler.roles.tag or unpaired(first):
-        raise TsadError(
+        raise NeedsWholeFile(
             "A long table (tag, time, value) can't be read in chunks. Export it with a column for each sensor, or "
             "split it into files that fit in memory."
         )

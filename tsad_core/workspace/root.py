@@ -54,6 +54,8 @@ class Workspace:
                 raise TsadError(f"There is no folder {folder}. Check the path given to --folder.")
         marker = self.root / "workspace.json"
         if (about := read_json(marker) if marker.is_file() else None) is None:
+            if self.root.is_file():
+                raise TsadError(f"{self.root} is a file. Give a new or empty folder as the workspace.")
             if any(self.root.glob("[!.]*")):
                 raise TsadError(f"{self.root} holds other files. Give a new or empty folder as the workspace.")
             write_json(marker, {"format": "tsad workspace", "version": FORMAT_VERSION})
