@@ -51,12 +51,70 @@ def test_formats(read_text, form):
         ("date;time", "%Y%m%d;%H:%M:%S"),
         ("date;time", "%Y%m%d;%H%M%S"),
         ("year;month;day;hour", "%Y;%m;%d;%H"),
+        ("YY;MM;DD;hh;mm", "%y;%m;%d;%H;%M"),
+        ("Year;DOY;hhmm", "%Y;%j;%H%M"),
+        ("Year;DOY;Hour;Minute", "%Y;%j;%H;%M"),
+        ("Date;Time;AM/PM", "%Y-%m-%d;%I:%M;%p"),
+        ("AM/PM;Time", "%p;%Y-%m-%d %I:%M"),
+        ("year;month;day;hour;minute;half", "%Y;%m;%d;%I;%M;%p"),
     ],
 )
 def test_time_in_several_columns(read_text, header, form):
     data = read_text(*lines(TIMES.strftime(form), header))
     assert list(data.frame.index) == list(TIMES)
     assert data.sensors == ["x"]
+
+
+@pytest.mark.parametrize("clock", ["%H:%M:%S", "%H:%M:%S.%f"])
+@pytest.mark.parametrize(("header", "form"), [("Date;Time", "%Y-%m-%d;"), ("year;month;day;time", "%Y;%m;%d;")])
+def test_a_column_of_milliseconds_counts_once(read_text, header, form, clock):
+    times = pd.date_range(TIMES[0], periods=12, freq="250ms")
+    stamps = [f"{time.strftime(form + clock)};{time.microsecond // 1000}" for time in times]
+    assert list(read_text(*lines(stamps, f"{header};Millitm")).frame.index) == list(times)
+
+
+def test_shifts_called_am_and_pm_leave_a_24_hour_clock_alone(read_text):
+    data = read_text(*lines((f"{time};{'AM' if 6 <= time.hour < 14 else 'PM'}" for time in TIMES), "time;shift"))
+    assert (list(data.frame.index), data.sensors) == (list(TIMES), ["shift", "x"])
+
+
+def test_rain_in_mm_is_not_minutes(read_text):
+    data = read_text(*lines(TIMES.strftime("%Y;%m;%d;%H;0.2"), "year;month;day;hour;mm"))
+    assert (list(data.frame.index), data.sensors) == (list(TIMES), ["mm", "x"])
+
+
+@pytest.mark.parametrize(
+    ("header", "start", "end"),
+    [
+        ("period", "%d.%m.%Y %H:%M", " - %d.%m.%Y %H:%M"),
+        ("period", "%d.%m.%Y %H:%M", "-%H:%M"),
+        ("date;time", "%d.%m.%Y;%H:%M", " - %H:%M"),
+    ],
+)
+def test_a_period_is_named_by_its_start(read_text, header, start, end):
+    stamps = TIMES.strftime(start) + TIMES.shift(1).strftime(end)
+    assert list(read_text(*lines(stamps, header)).frame.index) == list(TIMES)
+
+
+@pytest.mark.parametrize("long", [False, True])
+@pytest.mark.parametrize(
+    ("stamps", "named"),
+    [
+        (TIMES.strftime("%Y-%m-%d %I:%M"), "without AM and PM"),
+        ([f"{time.timestamp():.5E}" for time in TIMES], "rounded"),
+        (TIMES.strftime("%Y-%m-%d"), "without a time of day"),
+    ],
+)
+def test_times_that_the_export_damaged_are_refused(read_text, stamps, named, long):
+    rows = ["time;tag;value", *(f"{stamp};{tag};1.5" for tag in "pq" for stamp in stamps)] if long else lines(stamps)
+    with pytest.raises(Question, match=named):
+        read_text(*rows)
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_mornings_alone_are_no_12_hour_clock(read_text, direction):
+    mornings = TIMES[(TIMES.hour >= 1) & (TIMES.hour <= 12)]
+    assert list(read_text(*lines(mornings[::direction])).frame.index) == list(mornings)
 
 
 @pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])

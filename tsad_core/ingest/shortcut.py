@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -43,7 +44,7 @@ class Shortcut:
             for sensor, name in enumerate(row.sensors)
             if assembler.kinds.get(name) == "numbers" and _NUMBER[mark](cells[at[name]])
         }
-        read = [*roles.others, *roles.quality.values(), roles.id, roles.label]
+        read = [*roles.others, *chain(*roles.quality.values()), roles.id, roles.label]
         fixed = {at[name] for name in read if name} - set(plain.values())
         vouched = {at[name] for name in roles.quality}
         if any(position in vouched and np.isnan(row.frame.iat[0, sensor]) for sensor, position in plain.items()):

@@ -43,7 +43,6 @@ names_description = _one_of("descriptions?|descriptor|desc|beschreibung")
 names_remark = _one_of("(comment|note|remark|message|annotation|kommentar|bemerkung)s?")
 names_state = _one_of(".*(state|status|mode|phase|step|stage|zustand)")
 names_validity = _one_of(".*(valid|validity)")
-names_doubt = _one_of(".*questionable")
 
 names_label = _one_of(
     "(is|has|true)?(anomaly|anomalous|anomalie|attack|fault|faulty|failure|outlier|abnormal)"
@@ -73,6 +72,11 @@ _UNIT = re.compile(
     r"|[ckm]?m|[kmgh]?(pa|w|wh|v|va|var|a|hz|n|nm|g|l|j|b|s)|[cfkth]|percent|volts?|amps?|celsius",
     re.IGNORECASE,
 )
+
+
+def names_doubt(name: str) -> bool:
+    """By the name as written, since "Drain_valid" ends in "invalid" once it is bare."""
+    return re.search(r"(?i:questionable|not.?valid|(?<![a-z])invalid)$|Invalid$", name) is not None
 
 
 def names_quality(name: str) -> bool:

@@ -18,7 +18,7 @@ from tsad_core.ingest.cells.times import parse_times
 from tsad_core.ingest.cells.values import Kind, bad_quality
 from tsad_core.ingest.columns.labels import label_values
 from tsad_core.ingest.columns.roles import Roles, find_roles
-from tsad_core.ingest.columns.time import check_repeats, unpaired, unreadable_times
+from tsad_core.ingest.columns.time import check_undamaged, unpaired, unreadable_times
 from tsad_core.ingest.options import Choices, listed
 from tsad_core.ingest.table import Table, as_text, codes_of, distinct, rows_with, split_names, unique_names
 
@@ -138,12 +138,15 @@ class Assembler:
         tags, names = codes_of(table.columns[roles.tag]) if roles.tag else (None, [])
         rows_of = {} if tags is None else dict(zip(unique_names(names), rows_by_code(tags), strict=True))
         series = tags if runs is None else runs if tags is None else runs * len(names) + tags
+        if written is not None:
+            one_series = written.asi8 if series is None else written.asi8[series == series[0]]
+            check_undamaged(roles.time[-1], one_series)
         times = None if written is None else unfolded(written, series, self.choices, self.latest)
         keys = self._keys(table, times, [] if series is None or tags is None else rows_by_code(series))
         placing = Placing.of(keys, runs)
         self.moved = placing.moved
         if tags is None:
-            self._note_placing(table, placing, keys)
+            self._note_placing(table, placing)
         index = self.next_index(placing.size, None if times is None else self._times_at(placing.keys(keys), times))
         labels = roles.label and placing.values(label_values(roles.label, table.columns[roles.label]), "max")
         runs = None if runs is None else placing.keys(runs)
@@ -178,17 +181,15 @@ class Assembler:
             return index
         return index.tz_localize("UTC").tz_convert(getattr(self.latest, "tz", None) or written.tz)
 
-    def _note_placing(self, table: Table, placing: Placing, keys: np.ndarray) -> None:
+    def _note_placing(self, table: Table, placing: Placing) -> None:
         merged = len(table) - placing.size
-        if self.roles.time and (merged or placing.moved):
-            name = self.roles.time[-1]
-            check_repeats(name, table.columns[name], keys, merged * (len(self.roles.time) == 1))
         self.choices.count(placing.moved, "row", "Sorted by time: {} came before the row above.")
         self.choices.count(merged, "row", "Merged {} into another of the same time, averaging where they differ.")
 
     def _bad(self, table: Table, name: str) -> np.ndarray | None:
-        quality = self.roles.quality.get(name)
-        return bad_quality(quality, table.columns[quality]) if quality else None
+        found = (bad_quality(quality, table.columns[quality]) for quality in self.roles.quality.get(name, ()))
+        flags = [bad for bad in found if bad is not None]
+        return np.logical_or.reduce(flags) if flags else None
 
     def _wide(self, table: Table, placing: Placing) -> Sensors:
         names = self.roles.others

@@ -14,7 +14,7 @@ _NUMBER = re.compile(
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]{0,40})(?:[eEdD](?P<power>[-+]?\d{1,3}))?"
     r"(?P<after>[-)]?) ?(?P<unit>(?:[^\W\d_]|[°%‰$€£/])[^\s,;:]{0,11}(?: [A-Za-z])?|(?<= )1/\w+)?"
 )
-_HEXADECIMAL = re.compile("0[xX][0-9a-fA-F]{1,16}")
+_HEXADECIMAL = re.compile("0[xX][0-9a-fA-F]+")  # a status word or an address: a name, since its size means nothing
 _TWO_WAYS = r"^[-+−(]?[1-9][0-9]{0,2}[.,][0-9]{3}(?:$|[^0-9.,eE])"
 
 
@@ -38,10 +38,8 @@ _GRAMMARS = {
 
 def parse_number(text: str, mark: str = ".") -> tuple[float, str] | None:
     """The value and unit of one cell. `mark` decides only where the digits can be read both ways."""
-    if _HEXADECIMAL.fullmatch(text):
-        return float(int(text, 16)), ""
     match = _NUMBER.fullmatch(text if text.isascii() else _ascii_digits(text))
-    if not match or (match["sign"] == "(") != (match["after"] == ")"):
+    if not match or (match["sign"] == "(") != (match["after"] == ")") or _HEXADECIMAL.fullmatch(text):
         return None
     unit = match["unit"] or match["currency"]
     if len(unit) > 2 and words.bare(unit) and words.says_missing(unit):

@@ -11,7 +11,7 @@ from tsad_core.errors import TsadError
 from tsad_core.ingest import words
 from tsad_core.ingest.cells.day_order import YEARS, is_date, parse_dates
 from tsad_core.ingest.options import Choices
-from tsad_core.ingest.table import as_text, codes_of, is_text
+from tsad_core.ingest.table import as_text, codes_of, is_text, sample
 
 # These patterns run in both `re` and polars.
 _MONTH = "[a-zäéû]{3,9}"
@@ -30,9 +30,9 @@ _STAMP = f"(?i)^'?(?:[a-z]{{2,9}},? )??(?P<date>{_DATE})(?:(?:[t_:-]|,? *(?:[-@]
 # A clock before the year, as in "Tue Mar 11 08:00:00 2025" and "08:00 11/03/2025".
 _CLOCK_EARLY = r"(?i)^((?:[a-z]+,? ){0,2} ?(?:[0-9]+ )?)([0-9]+:[0-9:.]+(?: [a-z]{2,4})?),? ([0-9./-]{4,10})$"
 _IS_STAMP = re.compile(_STAMP)
-_IS_CLOCK = re.compile(rf"(?i)(?=\d\d?:\d\d|\d\d?\.\d\d\.\d\d$|\d\d? ?[ap]m){_CLOCK}{_ZONE}")
+_IS_CLOCK = re.compile(rf"(?i)(?=\d\d?:\d\d|\d\d?\.\d\d\.\d\d$|\d\d? ?[ap]m){_CLOCK}{_ZONE}{_PERIOD_END}")
 _IS_ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?")
-_IS_HALF_DAY = re.compile(r"(?i)[ap]\.?m\.?")
+_HALF_DAY = r"(?i)^[ap]\.?m\.?$"
 _UTC = ["z", "utc", "gmt"]
 MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3, "excel": 86_400e6}
 _EXCEL_1970 = 25_569
@@ -73,6 +73,7 @@ def parse_times(columns: dict[str, pl.Series], choices: Choices) -> pd.DatetimeI
     if len(columns) > 1 and words.names_millis(last := list(columns)[-1]):
         whole = parse_times({part: columns[part] for part in columns if part != last}, choices)
         millis = columns[last].cast(pl.Float64, strict=False).fill_null(0).to_numpy()
+        millis = np.where(whole.microsecond > 0, 0, millis)  # the clock may show them too
         return whole + (millis.clip(0, 999) * 1000).astype("timedelta64[us]")
     if len(columns) > 1:
         cells = _joined(columns)
@@ -98,21 +99,24 @@ def parse_times(columns: dict[str, pl.Series], choices: Choices) -> pd.DatetimeI
 
 def _joined(columns: dict[str, pl.Series]) -> pl.Series:
     texts = [as_text(part) for part in columns.values()]
-    if holds_half_day(texts[-1]):
-        texts[-2:] = [texts[-2] + " " + texts[-1]]
+    half = " " + texts.pop() if holds_half_day(texts[-1]) else ""
     if words.names_day_of_year(list(columns)[1]):
         texts[:2] = [(texts[0] + "-" + texts[1].str.zfill(3)).str.to_date("%Y-%j", strict=False).cast(pl.String)]
-    if len(texts) == 2:
-        day = texts[0].str.replace("[ T]00:00(:00[.0]*)?$", "")
-        return (day + " " + padded_clock(texts[1]).fill_null("")).str.strip_chars()
-    whole = texts[0]
-    for mark, part in zip("-- ::", texts[1:], strict=False):
-        whole = whole + mark + part.str.zfill(2)
-    return whole
+    elif len(texts) > 2 and texts[1].str.contains("^[0-9]{1,2}$").any():
+        texts[:3] = [texts[0] + "-" + texts[1].str.zfill(2) + "-" + texts[2].str.zfill(2)]
+    day, *clock = texts
+    if not clock:
+        return day + half
+    time = padded_clock(clock[0])
+    for part in clock[1:3]:
+        time = time.str.zfill(2) + ":" + part.str.zfill(2)
+    day = day.str.replace("[ T]00:00(:00[.0]*)?$", "")
+    return (day + " " + (time + half).fill_null("")).str.strip_chars()
 
 
 def holds_half_day(cells: pl.Series) -> bool:
-    return is_text(cells) and cells.count() > 0 and _IS_HALF_DAY.fullmatch(cells.drop_nulls()[0]) is not None
+    """Nothing but AM and PM, apart from a stray cell such as a repeated header."""
+    return is_text(cells) and cells.count() > 0 and sample(cells).str.contains(_HALF_DAY).mean() > 0.9  # type: ignore[operator]
 
 
 def padded_clock(cells: pl.Series) -> pl.Series:
@@ -179,6 +183,8 @@ def _with_offsets(wall: pd.DatetimeIndex, parts: pl.DataFrame, cells: pl.Series)
     found, lacking = np.unique(minutes[dated & ~np.isnan(minutes)]), dated & np.isnan(minutes)
     if not len(found) or (lacking.any() and not parts["sign"].count()):
         return wall
+    if len(found) > 2 and len(np.unique((wall.hour * 60 + wall.minute + minutes)[dated] % (24 * 60))) == 1:
+        return wall  # periods such as 10:00-11:00, whose end looks like an offset
     if lacking.any():
         raise TsadError(
             f"Some times have an offset from UTC, but '{cells[int(lacking.argmax())]}' has none. "

@@ -26,7 +26,7 @@ class Roles:
     tag: str | None = None
     value: str | None = None
     id: str | None = None
-    quality: dict[str, str] = field(default_factory=dict)  # a column of readings -> the column that vouches for it
+    quality: dict[str, list[str]] = field(default_factory=dict)  # a column of readings -> those that vouch for it
     others: list[str] = field(default_factory=list)  # in a wide table, the sensors
 
 
@@ -150,7 +150,7 @@ class _Finder:
             owners = [other for other in self.free if other != name and name.startswith(other)]
             owner = self.roles.value or max(owners, key=len, default=None)
             if owner and bad_quality(name, self.free[name]) is not None:
-                self.roles.quality[owner] = name
+                self.roles.quality.setdefault(owner, []).append(name)
                 self.take(name)
 
     def _has_numbers(self, name: str) -> bool:

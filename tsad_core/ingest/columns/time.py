@@ -12,7 +12,9 @@ from tsad_core.ingest.table import Table, as_text, end_to_end, is_text, is_unnam
 
 _HOUR = 3600 * 10**6
 _TIME_OF_DAY = ("time", "zeit", "uhrzeit")
-_PARTS = ("year|yyyy|yy|jahr", "month|mo|mm|monat", "day|dd|tag", "hour|hh|stunde", "minute|min|mm", "second|sec|ss")
+_DATE_PARTS = ("year|yyyy|yy|jahr", "month|mo|mm|monat", "day|dd|tag")
+_CLOCK_PARTS = ("hour|hh|stunde", "minute|min|mm", "second|sec|ss")
+_ROUNDED = 10**10  # microseconds in the last of an epoch's first six digits
 
 
 def holds_dates(name: str, cells: pl.Series) -> bool:
@@ -77,7 +79,7 @@ def find_time(table: Table, choices: Choices) -> list[str]:
         return hinted
     dated = [name for name, cells in table.columns.items() if holds_dates(name, cells) and _filled(name, table)]
     if not dated:
-        return _calendar_parts(table) or _by_name_alone(table, choices)
+        return _with_rest(parts, table) if (parts := _calendar_parts(table)) else _by_name_alone(table, choices)
     dated = [
         name for name in dated if not holds_clock(table.columns[name]) or words.bare(name) not in _TIME_OF_DAY
     ] or dated
@@ -91,20 +93,26 @@ def find_time(table: Table, choices: Choices) -> list[str]:
 
 
 def _with_rest(parts: list[str], table: Table) -> list[str]:
-    """The next column completes the time if it holds AM and PM, or milliseconds."""
+    """With a column of AM and PM if the clock needs one, and with milliseconds if they come next."""
     names = list(table.columns)
-    for name in names[names.index(parts[-1]) + 1 :][:1]:
-        cells = table.columns[name]
-        if holds_half_day(cells) or (words.names_millis(name) and as_text(cells).str.contains("^[0-9]{1,3}$").all()):
-            return [*parts, name]
-    return parts
+    following = names[names.index(parts[-1]) + 1 :][:1]
+    millis = [name for name in following if words.names_millis(name) and _all_match(table.columns[name], "[0-9]{1,3}")]
+    halves = [name for name in names if holds_half_day(table.columns[name])][:1]
+    hours = table.columns[next(filter(words.names_hour, parts), parts[-1])]
+    if halves and as_text(hours).str.contains("(^|[ T])(1[3-9]|2[0-3])(:|$)").any():
+        halves = []  # the names of shifts, say
+    return parts + halves + millis
+
+
+def _all_match(cells: pl.Series, pattern: str) -> bool:
+    return bool(as_text(cells).str.contains(f"^(?:{pattern})$").all())
 
 
 def _holds_hours(name: str, cells: pl.Series) -> bool:
     """Hours, or hours and minutes run together, as numbers."""
     if not (words.names_hour(name) or words.bare(name) in _TIME_OF_DAY) or not cells.count():
         return False
-    return bool(padded_clock(as_text(cells)).str.contains("^([01][0-9]|2[0-4])([0-5][0-9]){0,2}$").all())
+    return _all_match(padded_clock(as_text(cells)), "([01][0-9]|2[0-4])([0-5][0-9]){0,2}")
 
 
 def _fits_hint(name: str, table: Table, choices: Choices) -> bool:
@@ -117,17 +125,31 @@ def _filled(name: str, table: Table) -> bool:
 
 
 def _calendar_parts(table: Table) -> list[str]:
+    """A year, then a month and a day or a day of the year, then as much of a clock as there is."""
+    date = _named_parts(table, _DATE_PARTS, [])
+    if len(date) < 3:
+        days = list(filter(words.names_day_of_year, table.columns))
+        if not date or not days:
+            return []
+        date = [date[0], days[0]]
+    clocks = [name for name, cells in table.columns.items() if _holds_hours(name, cells) or holds_clock(cells)]
+    return date + (_named_parts(table, _CLOCK_PARTS, date) or clocks[:1])
+
+
+def _named_parts(table: Table, patterns: tuple[str, ...], taken: list[str]) -> list[str]:
+    """Up to the first that is lacking. "mm" and "min" also name sensors, so their numbers must fit."""
     found: list[str] = []
-    for pattern in _PARTS:
-        fitting = [name for name in table.columns if name not in found and re.fullmatch(pattern, words.bare(name))]
-        if not fitting:
+    for pattern in patterns:
+        named = (name for name in table.columns if re.fullmatch(pattern, words.bare(name)))
+        whole = (name for name in named if words.bare(name) not in ("mm", "min") or _below_sixty(table.columns[name]))
+        if (name := next((name for name in whole if name not in taken + found), None)) is None:
             break
-        found.append(fitting[0])
-    if len(found) >= 3:
-        return found
-    days = [name for name in table.columns if words.names_day_of_year(name)]
-    hours = [name for name, cells in table.columns.items() if _holds_hours(name, cells) or holds_clock(cells)]
-    return [found[0], days[0], hours[0]] if found and days and hours else []
+        found.append(name)
+    return found
+
+
+def _below_sixty(cells: pl.Series) -> bool:
+    return bool(np.isin(numbers_in(cells), np.arange(60)).all())
 
 
 def _by_name_alone(table: Table, choices: Choices) -> list[str]:
@@ -141,22 +163,34 @@ def _by_name_alone(table: Table, choices: Choices) -> list[str]:
     return []
 
 
-def check_repeats(name: str, cells: pl.Series, times: np.ndarray, merged: int) -> None:
-    """Refuse times, in microseconds, that repeat or run back only because the export has lost a part of them."""
-    if merged * 3 > len(times) * 2 and is_date_only(cells):
-        raise unreadable_times(name, "holds dates without a time of day, and most of them repeat")
-    if merged and not (times % 10**10).any():
-        raise unreadable_times(name, "holds times that a spreadsheet has rounded to six digits, as in 1.74191E+09")
-    hours, steps = times // _HOUR, np.abs(np.diff(times))
-    from_noon_to_one = (np.abs(np.diff(hours)) == 11) & (hours[1:] // 24 == hours[:-1] // 24)
-    if from_noon_to_one.any() and np.median(steps) <= _HOUR and ((hours - 1) % 24 < 12).all():
-        raise unreadable_times(name, "has a 12-hour clock without AM and PM")
+def check_undamaged(name: str, times: np.ndarray) -> None:
+    """Refuse one series' times, in microseconds and in the file's order, if the export has lost a part of them."""
+    if _all_multiples(times, 24 * _HOUR) and len(np.unique(times)) * 3 < len(times):
+        fault = "holds dates without a time of day, and most of them repeat"
+        raise unreadable_times(name, fault, "Export it again with the time of day")
+    if _all_multiples(times, _ROUNDED) and len(times) > 2:
+        fault = "holds times that a spreadsheet has rounded, as in 1.74191E+09"
+        raise unreadable_times(name, fault, "Export it again with all digits")
+    if _from_one_to_twelve(times[:5000]) and _from_one_to_twelve(times):
+        hours, steps = times // _HOUR, np.diff(times)
+        from_noon_to_one = (np.abs(np.diff(hours)) == 11) & (hours[1:] // 24 == hours[:-1] // 24)
+        if from_noon_to_one.any() and steps.min() < 0 < steps.max() and np.median(np.abs(steps)) <= _HOUR:
+            fault = "has a 12-hour clock without AM and PM"
+            raise unreadable_times(name, fault, "Export it again with a 24-hour clock")
 
 
-def unreadable_times(name: str, fault: str) -> Question:
+def _all_multiples(times: np.ndarray, unit: int) -> bool:
+    return times[0] % unit == 0 and not (times % unit).any()
+
+
+def _from_one_to_twelve(times: np.ndarray) -> bool:
+    return bool(((times // _HOUR - 1) % 24 < 12).all())
+
+
+def unreadable_times(name: str, fault: str, remedy: str = "Set date_format (such as %d.%m.%Y %H:%M)") -> Question:
     return Question(
-        f"Column '{name}' {fault}. Set date_format (such as %d.%m.%Y %H:%M), name other columns as time, or set time "
-        "to none to take the rows as evenly spaced.",
+        f"Column '{name}' {fault}. {remedy}, name other columns as time, or set time to none to take the rows as "
+        "evenly spaced.",
         "time",
         {"Ignore the times": {"time": [NONE]}},
     )

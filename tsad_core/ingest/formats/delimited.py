@@ -109,11 +109,8 @@ class LineParser:
             return lines
         whole, _, last = lines.rpartition("\n")
         before = whole[whole.rfind("\n") + 1 :]
-        if (
-            not last[:1].isdecimal()
-            or last.count(self.separator) >= before.count(self.separator)
-            or '"' in before + last
-        ):
+        in_quotes = whole.count('"') % 2 or before.count('"') % 2
+        if in_quotes or not re.match(r'"?[-+.\d]', last) or len(self.split(last)) >= len(self.split(before)):
             return lines
         self.choices.notes.append("Dropped the last line, which is cut short.")
         return whole

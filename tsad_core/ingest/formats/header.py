@@ -17,6 +17,7 @@ from tsad_core.ingest.table import unique_names
 Row = list[str]
 HEAD_ROWS = 400  # the readings must start within these
 _BODY_ROWS = 25
+_TITLE_ROWS = 10  # so many rows running with a time are readings, however narrow
 
 
 @dataclass
@@ -134,6 +135,8 @@ def _first_reading(rows: list[Row], body: _Body, least: int) -> int:
     widest = max(map(filled, rows[: first + 1]))
     for n in range(first + 1, len(rows)):
         if body.holds(rows[n]) and filled(rows[n]) >= len(body.used):
+            break
+        if body.times and n == first + _TITLE_ROWS and all(map(body.holds, rows[first:n])):
             break
         if not body.holds(rows[n]) and filled(rows[n]) > widest and body.spans(rows[n]):
             return next((later for later in range(n, len(rows)) if body.holds(rows[later])), first)
