@@ -61,19 +61,35 @@ def watch_all() -> None:
 
 
 @st.fragment(run_every=_POLL_SECONDS)
-def watch(id: str, brief: bool = False) -> None:
+def watch(id: str) -> None:
     """A live job's progress, time left, loss curve and Cancel. The whole page reruns when the job ends."""
-    if (job := workspace().jobs.find(id)) is None or not job.live:
-        st.rerun()
-    left = "" if job.seconds_left is None else f" · about {describe_rows(max(1, round(job.seconds_left)), 10**9)} left"
-    if brief:
-        st.progress(min(job.done, 1.0), literal(job.stage) + left)
-        return
+    job = _still_live(id)
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{literal(job.title)}**", width="stretch")
             st.button("Cancel", key=f"cancel-{id}", on_click=workspace().jobs.cancel, args=[id])
-        st.progress(min(job.done, 1.0), literal(job.stage) + left)
+        _progress(job)
         if job.losses:
             charts.show_changing(loss_figure(job.losses), key=f"losses-{id}")
         st.caption("This goes on in the background. You can leave the page, or reload it.")
+
+
+def watch_briefly(id: str, page: str) -> None:
+    """Only the progress, for the sidebar."""
+
+    def poll() -> None:
+        _progress(_still_live(id))
+
+    poll.__qualname__ += page  # Streamlit knows a fragment by its name, and `go_to` must retire the old page's
+    st.fragment(poll, run_every=_POLL_SECONDS)()
+
+
+def _still_live(id: str) -> Job:
+    if (job := workspace().jobs.find(id)) is None or not job.live:
+        st.rerun()
+    return job
+
+
+def _progress(job: Job) -> None:
+    left = "" if job.seconds_left is None else f" · about {describe_rows(max(1, round(job.seconds_left)), 10**9)} left"
+    st.progress(min(job.done, 1.0), literal(job.stage) + left)

@@ -1,10 +1,10 @@
 """The pages, and the ways between them."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NoReturn
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tsad_app import selection
 from tsad_app.places import SITE
@@ -32,13 +32,9 @@ PAGES = {
 }
 
 
-def available() -> list[str]:
-    return [name for name in PAGES if _script(name).exists()]
-
-
 def page(name: str) -> Any:
-    """Streamlit's object for a page; the first is the default. Given an icon, it would fetch that from Google."""
-    return st.Page(_script(name), title=name.capitalize(), url_path=name, default=name == available()[0])
+    """Streamlit's object for a page. Given an icon, it would fetch that from Google."""
+    return st.Page(SITE / "pages" / f"{name}.py", title=name.capitalize(), url_path=name, default=name == "data")
 
 
 def icon(name: str) -> str:
@@ -47,16 +43,13 @@ def icon(name: str) -> str:
 
 def go_to(name: str) -> NoReturn:
     """Open a page, keeping the selection. Not for use in a callback."""
-    if name in available():
-        st.switch_page(page(name), query_params=selection.as_query())
-    st.rerun()
+    if context := get_script_run_ctx():
+        # A poll that is still on its way names the old page, and would blank the new one. Unknown ones are dropped.
+        context.fragment_storage.clear()
+    st.switch_page(page(name), query_params=selection.as_query())
 
 
 def button_to(name: str, label: str, primary: bool = False, **button: Any) -> None:
     """A button that opens a page."""
     if st.button(label, type="primary" if primary else "secondary", icon=icon(name), **button):
         go_to(name)
-
-
-def _script(name: str) -> Path:
-    return SITE / "pages" / f"{name}.py"

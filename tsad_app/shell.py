@@ -12,13 +12,13 @@ import streamlit as st
 from tsad_app import jobs, navigation, selection
 from tsad_app.places import STATIC, workspace
 from tsad_app.text import notice, show_told, showing_errors
-from tsad_app.widgets import bound
+from tsad_app.widgets import select
 from tsad_core import TsadError
 from tsad_core.workspace import DatasetEntry, ModelEntry
 
 
 def main() -> None:
-    pages = {name: navigation.page(name) for name in navigation.available()}
+    pages = {name: navigation.page(name) for name in navigation.PAGES}
     current = st.navigation(list(pages.values()), position="hidden")
     st.set_page_config(f"{current.title} · tsad", str(STATIC / "icon.svg"), "wide", initial_sidebar_state=250)
     st.html(STATIC / "style.css")
@@ -30,7 +30,7 @@ def main() -> None:
     selection.settle()
     selection.write_address()
     with st.sidebar:
-        _sidebar(pages)
+        _sidebar(pages, current)
     with st.container(key="optional-told"):
         show_told()
     try:
@@ -47,12 +47,12 @@ def show_failure(error: Exception) -> bool:
     return True
 
 
-def _sidebar(pages: dict[str, st.Page]) -> None:
+def _sidebar(pages: dict[str, st.Page], current: st.Page) -> None:
     with st.container(gap="xsmall"):
         _picker("Data", workspace().datasets.all(), selection.select_dataset, "The recording that the pages show.")
         _picker("Model", workspace().models.all(), selection.select_model, "The model that scores it.")
         if live := workspace().jobs.live():
-            jobs.watch(live[0].id, brief=True)
+            jobs.watch_briefly(live[0].id, current.title)
     with st.container(key="pages", gap=None):
         for group, names in groupby(pages, lambda name: navigation.PAGES[name].group):
             st.html(f'<div class="tsad-group">{group}</div>')
@@ -62,17 +62,9 @@ def _sidebar(pages: dict[str, st.Page]) -> None:
                 )
 
 
-def _picker(label: str, entries: Sequence[DatasetEntry | ModelEntry], select: Callable[[str], None], help: str) -> None:
-    names = {entry.id: entry.name for entry in entries}
-    st.selectbox(
-        label,
-        names,
-        format_func=names.__getitem__,
-        help=help,
-        placeholder="None yet",
-        disabled=not names,
-        **bound(f"tsad-{label}", selection.get(label.lower()), select),
-    )
+def _picker(label: str, entries: Sequence[DatasetEntry | ModelEntry], save: Callable[[str], None], help: str) -> None:
+    names, chosen = {entry.id: entry.name for entry in entries}, selection.get(label.lower())
+    select(label, names, chosen, save, f"tsad-{label}", help=help, placeholder="None yet", disabled=not names)
 
 
 @cache

@@ -9,6 +9,13 @@ import tsad_core as tsad
 from tests.servers import wait_for
 from tsad_core.workspace import Workspace
 
+# Polls come often, and take a while on their way.
+LATE_MESSAGES = """
+const [send, repeat] = [WebSocket.prototype.send, setInterval];
+WebSocket.prototype.send = function (message) { setTimeout(send.bind(this), 150, message.slice()); };
+window.setInterval = (action, wait) => repeat(action, wait == 500 ? 50 : wait);
+"""
+
 
 def test_one_click_takes_a_newcomer_to_events_through_a_restart_of_the_server(start_server, visit):
     first = visit(start_server())
@@ -40,6 +47,19 @@ def test_a_double_click_trains_one_model_with_the_chosen_settings(dashboard, wor
     assert dashboard.address["model"] == model.id
     assert workspace.models.load(model.id).settings["calibration"] == "maximum"
     assert not workspace.jobs.live()
+    workspace.models.delete(model.id)
+
+
+def test_a_poll_that_comes_after_the_training_leaves_detect_and_the_new_model_in_place(dashboard, workspace):
+    dashboard.page.add_init_script(LATE_MESSAGES)
+    page, before = dashboard.open("train"), workspace.models.all()
+    page.get_by_role("radiogroup").get_by_text("PCA", exact=True).click()
+    page.get_by_role("button", name="Train PCA").click()
+    dashboard.on("Detect")
+    page.wait_for_timeout(1500)
+    (model,) = (entry for entry in workspace.models.all() if entry not in before)
+    assert page.locator("h1").all_inner_texts() == ["Detect"]
+    assert dashboard.address["model"] == model.id
     workspace.models.delete(model.id)
 
 
