@@ -1,4 +1,4 @@
-"""One event, or any dragged range: the card that an operator reads, and then the evidence."""
+"""One event, or any dragged period: the card that an operator reads, and then the evidence."""
 
 import streamlit as st
 
@@ -12,7 +12,7 @@ from tsad_core.explain.explanation import Explanation
 heading("Explain", "What happened, in the sensors' own units.")
 result = require_result()
 if (rows := selection.rows(result)) is None:
-    with empty_state("No events to explain", "No alarm was raised. Lower the threshold, or drag over any range."):
+    with empty_state("No events to explain", "No alarm was raised. Lower the threshold, or drag over any period."):
         button_to("detect", "Go to Detect", primary=True)
     evidence.filled_readings(result)
     st.stop()

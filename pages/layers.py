@@ -40,14 +40,14 @@ with over_time:
         key="layers",
         rows=span and surroundings(result, *span, times=3),
         on_range=selection.select_rows,
-        hint="Drag across any range to see its profile.",
+        hint="Drag over any period to see its profile.",
     )
 
 with profile:
-    name = "Your range" if selection.dragged(result) else "This event"
+    name = "Your period" if selection.dragged(result) else "This event"
     st.subheader(f"{name}, by layer" if span else "By layer", anchor=False, help=HOW)
     if span is None or not len((layers := Layers.during(result, *span)).rows):
-        notice("No row in this range has a score." if span else "There are no events. Drag across the chart instead.")
+        notice("No row in this period has a score." if span else "There are no events. Drag across the chart instead.")
         st.stop()
     notice(layers.finding())
     charts.show(profile_figure(layers, "Median here"), "profile", toolbar=False)

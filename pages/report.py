@@ -39,6 +39,7 @@ event_names = {
     )
     for event in offered.itertuples()
 }
+actions = st.container(horizontal=True, vertical_alignment="bottom")
 chosen = st.multiselect(
     "Events with a card",
     event_names,
@@ -50,7 +51,7 @@ chosen = st.multiselect(
     placeholder="None: the report will have just its summary",
 )
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
+with actions:
     title = st.text_input("Title", "Monitoring report", max_chars=200, width=360)
     st.download_button(
         "Download the report",

@@ -56,7 +56,7 @@ def select_event(result: Result, number: int) -> None:
 
 
 def dragged(result: Result) -> Rows | None:
-    """The range that the user dragged, if that came after their last choice of event."""
+    """The period that the user dragged, if that came after their last choice of event."""
     if not (match := re.fullmatch(r"(\d{1,12})-(\d{1,12})", get("range") or "")):
         return None
     start, stop = int(match[1]), min(int(match[2]), len(result.data))
@@ -64,12 +64,12 @@ def dragged(result: Result) -> Rows | None:
 
 
 def select_rows(rows: Rows | None) -> None:
-    """Select a dragged range in place of the event; None goes back to the event."""
+    """Select a dragged period in place of the event; None goes back to the event."""
     put(range=rows and f"{rows[0]}-{rows[1]}")
 
 
 def rows(result: Result) -> Rows | None:
-    """What the pages should explain: the dragged range, or else the selected event's rows."""
+    """What the pages should explain: the dragged period, or else the selected event's rows."""
     if (span := dragged(result)) or (number := event(result)) is None:
         return span
     first, last = result.events.loc[number, ["first_row", "last_row"]]

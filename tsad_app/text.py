@@ -26,6 +26,12 @@ def notice(text: object, tone: Tone = "info") -> None:
     st.html(f'<div class="tsad-notice {tone}" role="{role}">{html.escape(str(text))}</div>')
 
 
+def sentence_html(text: str) -> str:
+    """An event's sentence in large type. A line never breaks between a number and its unit."""
+    unbroken = re.sub(r"(?<=\d) ", "\N{NO-BREAK SPACE}", html.escape(text))
+    return f'<p class="tsad-sentence">{unbroken}</p>'
+
+
 @contextmanager
 def showing_errors() -> Iterator[None]:
     """Show a TsadError in place, and go on with the page. Without this, the shell shows it and the page ends."""

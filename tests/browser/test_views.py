@@ -65,7 +65,7 @@ def test_layers_and_embeddings_follow_the_selection(dashboard, rapp):
     expect(page.get_by_text("both stay within their healthy limits")).to_be_visible()
 
     dashboard.go("Embeddings")
-    expect(page.locator(".st-key-map")).to_contain_text("Path of your range")
+    expect(page.locator(".st-key-map")).to_contain_text("Path of your period")
     lasso_everything_left(page)
     expect(page.get_by_role("heading", name=re.compile(r"\d+ of [\d,]+ windows lassoed"))).to_be_visible()
     expect(page.locator(".st-key-apart")).to_contain_text("against")

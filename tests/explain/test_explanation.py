@@ -146,3 +146,4 @@ def test_a_blip_is_listed_but_not_said_to_resemble_a_long_fault():
     new = with_offset(with_offset(plant(900, 1), "level", slice(100, 115), 9), "level", slice(400, 700), 9)
     long = tsad.fit(plant(), "pca").score(new).tuned(threshold=8).explain(2)
     assert long.similar and "resembles" not in long.sentence
+    assert not any("laid over" in (trace.name or "") for trace in long.figure().data)

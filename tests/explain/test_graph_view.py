@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
-from tsad_core.explain.graph import GraphView, Moment
+from tsad_core.explain.graph import GraphView, Moment, telling_moment
 from tsad_core.explain.layout import arrange, communities
 from tsad_core.figures.attention import attention_figure, neighbours_figure
 from tsad_core.figures.graph import graph_figure
@@ -28,6 +29,13 @@ def chains(count, length):
     weights = np.zeros((count * length,) * 2)
     weights[nodes, nodes - 1] = np.where(nodes % length, 0.8, 0.02)
     return weights
+
+
+def test_the_page_opens_while_the_sensor_is_out_though_the_score_peaks_later(result):
+    score = result.scores.score.copy()
+    score[265] = 2 * np.nanmax(score)
+    row, sensor = telling_moment(replace(result, scores=replace(result.scores, score=score)), 200, 270)
+    assert sensor == HEAT and 200 <= row < 260
 
 
 def test_communities_follow_the_strong_links():

@@ -13,11 +13,11 @@ from tsad_app.layout import heading
 from tsad_app.places import workspace
 from tsad_app.sample import sample_button
 from tsad_app.text import literal, showing_errors, telling_errors
-from tsad_app.widgets import bound
+from tsad_app.widgets import select
 from tsad_core.workspace import DatasetEntry
 
 _FORMATS = "CSV or other text, Excel, Parquet or .npy, also zipped. Several files of one machine are joined in time."
-_HEALTHY = "A time when the machine ran well. Without one, you mark the healthy ranges on a chart."
+_HEALTHY = "A time when the machine ran well. Without one, you mark the healthy periods on a chart."
 _LABELS = "Known faults, as start and end times or one label a row. They check the alarms, and are never trained on."
 _STEPS = {
     "Mark what is healthy": "Drag over the periods when the machine ran well, and leave out its shutdowns.",
@@ -59,14 +59,15 @@ def files(selected: DatasetEntry, shown: DatasetEntry) -> None:
         st.caption("Read from " + ", ".join(literal(source["name"]) for source in shown.files))
         others = {entry.id: entry.name for entry in datasets.all() if entry.id != selected.id}
         separate = selected.healthy if selected.healthy in others else None
-        st.selectbox(
+        select(
             f"Separate healthy data for {literal(selected.name)}",
             others,
+            separate,
+            telling_errors()(lambda id: datasets.change(selected.id, healthy=id)),
+            "separate",
             index=None,
-            format_func=others.__getitem__,
             help="Models are trained on this, and then score the data. Use Add data to bring in another file.",
-            placeholder="None: train on its own healthy ranges",
-            **bound("separate", separate, telling_errors()(lambda id: datasets.change(selected.id, healthy=id))),
+            placeholder="None: train on its own healthy periods",
         )
         if st.button("Delete this data", icon=":material/delete:"):
             _confirm_deleting(shown)
@@ -165,7 +166,7 @@ def _rename(entry: DatasetEntry, key: str) -> None:
 @st.dialog("Delete this data?")
 def _confirm_deleting(entry: DatasetEntry) -> None:
     st.markdown(
-        f"{literal(entry.name)} leaves the workspace, with its healthy ranges, verdicts and notes. This cannot be "
+        f"{literal(entry.name)} leaves the workspace, with its healthy periods, verdicts and notes. This cannot be "
         "undone. Models trained on it stay, and so do your original files."
     )
     with st.container(horizontal=True, horizontal_alignment="right"):

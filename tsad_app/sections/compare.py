@@ -112,7 +112,7 @@ def metrics(comparison: Comparison) -> None:
         marks = np.where(comparison.leaders()[defined], f"font-weight: bold; background-color: {_BEST}", "")
         st.dataframe(frame[defined].style.apply(lambda _: marks, axis=None), height="content")
         if comparison.leaders().any():
-            st.caption("The best of each row is in bold. No figure is point-adjusted.")
+            st.caption("The best of each row is in bold.")
     if curves:
         with curves:
             charts.show(curves_figure(comparison, _short_names(comparison)), "curves", toolbar=False)

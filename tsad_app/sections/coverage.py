@@ -10,12 +10,12 @@ from tsad_app import selection
 from tsad_app.needs import result_key
 from tsad_app.sections.tuning import tune
 from tsad_app.text import literal, notice
-from tsad_app.widgets import bound, paged
+from tsad_app.widgets import bound, paged, select
 from tsad_core import Dataset, Monitor, Result
 from tsad_core.figures import theme
 from tsad_core.prepare import names, timeline
 
-_FEW, _MOST_SHOWN = 3, 12
+_FEW, _MOST_SHOWN, _NOTICES_A_PAGE = 3, 12, 5
 _STATES = {
     "normal": "Scored, and not in alarm.",
     "alarm": "Scored, and in alarm.",
@@ -38,7 +38,7 @@ def warnings(result: Result) -> None:
     if muted := result.monitor.muted:
         st.caption(f":material/notifications_off: Muted, and so not monitored: {literal(names.listed(muted))}")
     if len(notices):
-        more = f" There are {len(notices) - 1:,} more notices under Sensors, below." if len(notices) > 1 else ""
+        more = f" See Sensors, below, for {len(notices) - 1:,} more." if len(notices) > 1 else ""
         notice(notices["message"].iloc[0] + more, "warning")
 
 
@@ -60,7 +60,11 @@ def sensors(result: Result, data: Dataset) -> None:
         format_func=lambda name: f"{name} · {described[name]}" if described.get(name) else name,
         placeholder="None",
         help="A muted sensor is taken as missing: it raises no alarm, and its neighbours are not blamed.",
-        **bound("muted", list(monitor.muted), lambda muted: tune(lambda monitor: monitor.muting(muted))),
+        **bound(
+            f"muted-{selection.get('model')}",
+            list(monitor.muted),
+            lambda muted: tune(lambda monitor: monitor.muting(muted)),
+        ),
     )
     with left:
         renaming(monitor, data)
@@ -69,8 +73,8 @@ def sensors(result: Result, data: Dataset) -> None:
         st.markdown("Instrument notices", help="Sensors that could not be monitored for a while. The rest still were.")
         if messages.empty:
             st.caption("None: no sensor was absent, frozen or silent for long.")
-        else:
-            st.dataframe(messages.rename("Notice"), hide_index=True, height=min(38 + 35 * len(messages), 250))
+        for message in paged(list(messages), _NOTICES_A_PAGE, "notices"):
+            notice(message, "warning")
 
 
 def renaming(monitor: Monitor, data: Dataset) -> None:
@@ -81,19 +85,19 @@ def renaming(monitor: Monitor, data: Dataset) -> None:
     spare = [name for at, name in enumerate(data.sensors) if at not in known]
     if not spare or not absent:
         return
-    box = st.expander("Map renamed sensors", expanded=len(absent) <= _FEW, width=690)
-    with box:
-        absent = paged(absent, _MOST_SHOWN, "renaming")
-    for sensor in absent:
-        current = columns.get(sensor) if columns.get(sensor) in spare else None
-        box.selectbox(
-            f"{literal(sensor)} is now called",
-            spare,
-            None,
-            placeholder="Not in this data",
-            help="If the sensor was renamed, choose its new column. The model remembers it.",
-            **bound(f"rename-{sensor}", current, partial(_rename, sensor)),
-        )
+    help = "If the sensor was renamed, choose its new column. The model remembers it."
+    with st.expander("Map renamed sensors", expanded=len(absent) <= _FEW, width=690):
+        for sensor in paged(absent, _MOST_SHOWN, "renaming"):
+            select(
+                f"{literal(sensor)} is now called",
+                {name: name for name in spare},
+                columns.get(sensor) if columns.get(sensor) in spare else None,
+                partial(_rename, sensor),
+                f"rename-{sensor}",
+                index=None,
+                placeholder="Not in this data",
+                help=help,
+            )
 
 
 def _rename(sensor: str, column: str | None) -> None:

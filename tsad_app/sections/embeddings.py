@@ -64,7 +64,7 @@ def window_map(result: Result, subject: str, method: str, colour: str) -> None:
             _hover(result, embedded, subject),
             names=_run_names(result, embedded) if subject == "Runs" else None,
             path=projection.place(path) if len(path) else None,
-            path_name="Path of your range" if selection.dragged(result) else "Path of the selected event",
+            path_name="Path of your period" if selection.dragged(result) else "Path of the selected event",
             height=_HEIGHT,
         )
         chosen = _lassoed(figure, f"{key}-{method}-{colour}")
@@ -76,7 +76,7 @@ def window_map(result: Result, subject: str, method: str, colour: str) -> None:
             st.subheader("Lasso some points", anchor=False)
             st.markdown("Draw a loop around part of the map to see when it happened, and which sensors set it apart.")
             if subject == "Windows":
-                st.caption("Or drag across the score to draw any range's path.")
+                st.caption("Or drag across the score to draw any period's path.")
             charts.time_chart(
                 lambda rows: chosen_figure(result, embedded.spans[:0], rows, span),
                 result.data,

@@ -1,13 +1,12 @@
 """The card that leads the Explain page: a sentence, a chart, the verdict, precedents and broken relations."""
 
-import html
 from typing import Any
 
 import streamlit as st
 
 from tsad_app import selection, verdicts
 from tsad_app.charts import time_chart
-from tsad_app.text import literal, telling_errors
+from tsad_app.text import literal, sentence_html, telling_errors
 from tsad_core.explain.explanation import Explanation
 from tsad_core.figures.explanation import around, card_figure
 from tsad_core.report import cards
@@ -18,7 +17,7 @@ _LONGEST_NOTE = 2000
 
 
 def sentence(explanation: Explanation) -> None:
-    st.html(f'<p class="tsad-sentence">{html.escape(explanation.sentence)}</p>')
+    st.html(sentence_html(explanation.sentence))
 
 
 def chart(explanation: Explanation) -> None:
@@ -28,12 +27,12 @@ def chart(explanation: Explanation) -> None:
         key="card",
         rows=around(explanation),
         on_range=selection.select_rows,
-        hint="Drag over any range to explain it.",
+        hint="Drag over any period to explain it.",
     )
 
 
 def verdict(explanation: Explanation) -> None:
-    """Saved at each change. A range that raised no alarm can be judged too, which adds a missed event."""
+    """Saved at each change. A period that raised no alarm can be judged too, which adds a missed event."""
     own = f"{selection.get('data')}-{explanation.start}-{explanation.stop}"
     kind, note, given = f"verdict-{own}", f"note-{own}", explanation.verdict
     st.session_state[kind], st.session_state[note] = (given.verdict, given.note) if given else (None, "")
@@ -53,7 +52,7 @@ def verdict(explanation: Explanation) -> None:
 def precedents(explanation: Explanation) -> None:
     help = "Earlier events in this data that blame the same sensors, and in which the first went the same way."
     with st.container(gap="xsmall"):
-        st.markdown("**Similar earlier events**", help=f"{help} The closest two are laid over the chart.")
+        st.markdown("**Similar earlier events**", help=f"{help} The closest of a like length is laid over the chart.")
         for match in explanation.similar:
             st.button(
                 literal(cards.match_line(explanation.result, match)),

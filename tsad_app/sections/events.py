@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from tsad_app import selection, verdicts
+from tsad_app.layout import event_columns
 from tsad_app.navigation import button_to, go_to
 from tsad_app.places import workspace
 from tsad_core import Result, exports
@@ -14,26 +15,28 @@ from tsad_core.alarms.budget import rate_period
 from tsad_core.evaluate.metrics import alarm_metrics, alarm_totals, event_spans
 from tsad_core.evaluate.truth import Truth
 from tsad_core.figures import theme
-from tsad_core.prepare.timeline import describe_rows
+from tsad_core.report import cards
 from tsad_core.workspace.reviews import load_review
 
 _JUDGED = ("caught", "false_events", "precision", "recall", "far")
-_JUDGED_ON_FAULTS_ALONE = ("caught", "unlabelled_events", "precision", "recall")
+_JUDGED_ON_FAULTS_ALONE = ("caught", "unlabelled_events", "recall")
+_MOST_ROWS_SHOWN = 10
 
 
 def figures(result: Result, labels: pd.Series | None) -> None:
     totals, (rows, period) = alarm_totals(result), rate_period(result.monitor.step)
     judged = {} if labels is None else alarm_metrics(result, labels)
     scored = result.score.count()
-    rate = theme.number(totals["events"].value * rows / scored, 2) if scored else "undefined"
+    rate = theme.number(totals["events"].value * rows / scored, 2) if scored else "–"
     shown = [(metric.title, metric.text, metric.help) for metric in totals.values()]
     shown.insert(1, (f"Events {period}", rate, "Counted over the time that was scored."))
     names = _JUDGED if judged and judged["false_events"].defined else _JUDGED_ON_FAULTS_ALONE
-    shown += [(judged[name].title, judged[name].text, judged[name].help) for name in names if judged]
-    with st.container(horizontal=True, gap="medium", horizontal_alignment="distribute" if judged else "left"):
+    known = [judged[name] for name in names if judged and judged[name].defined]
+    shown += [(metric.title, metric.text, metric.help) for metric in known]
+    with st.container(horizontal=True, gap="medium", horizontal_alignment="distribute" if known else "left"):
         for title, text, help in shown:
             st.metric(title, text, help=help, width="content")
-        if not judged:
+        if not known:
             st.space("stretch")
             st.caption("Give events a verdict on Explain, or add labels on Data, to see how many are true.", width=260)
 
@@ -42,28 +45,21 @@ def event_list(result: Result, labels: pd.Series | None) -> None:
     number, span = selection.event(result), selection.dragged(result)
     with st.container(horizontal=True, vertical_alignment="center"):
         if span or number:
-            button_to("explain", "Explain the selected range" if span else f"Explain event {number:,}", primary=True)
+            button_to("explain", "Explain the selected period" if span else f"Explain event {number:,}", primary=True)
         st.caption("Or click any event below." if number else "No events at this threshold. Drag it down to see some.")
         _downloads()
     if number is None:
         return
-    table, timed = _table(result, labels), result.data.has_time
+    table = _table(result, labels)
+    meaning = st.column_config.TextColumn(help="What the labels and verdicts say of these rows.")
     clicked = st.dataframe(
         table,
         key="events",
-        height=min(38 + 35 * len(table), 390),
+        height=38 + 35 * min(len(table), _MOST_ROWS_SHOWN),
         hide_index=True,
         on_select="rerun",
         selection_mode="single-cell",
-        column_config={
-            "Event": st.column_config.NumberColumn(width=60, help="Numbered in order of time."),
-            "Began": st.column_config.DatetimeColumn(format="D MMM YYYY HH:mm:ss", help="The first crossing.")
-            if timed
-            else st.column_config.NumberColumn("First row", format="localized"),
-            "Peak": st.column_config.NumberColumn("Peak score", format="%.1f", help="The event's highest score."),
-            "Sensors": st.column_config.TextColumn("Most to blame", width="large", help="Most blamed first."),
-            "Labels": st.column_config.TextColumn(help="What the labels and verdicts say of these rows."),
-        },
+        column_config=event_columns(result) | {"Label": meaning},
     ).selection.cells
     if clicked and clicked[0][0] < len(table):
         selection.select_event(result, int(table["Event"].iloc[clicked[0][0]]))
@@ -71,23 +67,22 @@ def event_list(result: Result, labels: pd.Series | None) -> None:
 
 
 def _table(result: Result, labels: pd.Series | None) -> pd.DataFrame:
-    review, step, described = verdicts.review(), result.monitor.step, result.data.descriptions
+    review, described = verdicts.review(), result.data.descriptions
     events, timed = review.events(result) if len(review) else result.events, result.data.has_time
-    lengths = events["duration"] / pd.Timedelta(step or 1) if timed else events["duration"]
     table = {
         "Event": events.index,
         "Began": events["onset"].dt.tz_localize(None) if timed else events["first_row"],
-        "Lasted": [describe_rows(rows, step or 1 if timed else None) for rows in lengths],
-        "Peak": events["peak"],
-        "Sensors": [_named(names, described) for names in events["sensors"]],
+        "Lasted": cards.lengths(result, events["first_row"].tolist(), (events["last_row"] + 1).tolist()),
+        "Peak score": events["peak"],
+        "Most to blame": [_named(names, described) for names in events["sensors"]],
     }
     if result.data.runs is not None:
         table["Run"] = result.data.runs.iloc[events["first_row"]].astype(str).to_numpy()
     if labels is not None:
         truth = pd.Series(Truth.of(result, labels).judge(event_spans(result)), events.index)
-        table["Labels"] = truth.map({1: "fault", 0: "false event"}).fillna("unlabelled")
+        table["Label"] = truth.map({1: "Known fault", 0: "Healthy"}).fillna("Unlabelled")
     if len(review):
-        table["Verdict"] = events["verdict"]
+        table["Verdict"] = events["verdict"].str.capitalize()
     return pd.DataFrame(table)
 
 

@@ -84,7 +84,7 @@ def look_alikes(explanation: Explanation) -> None:
             selection.select_rows((match.start, match.stop))
             st.rerun()
     with overlay:
-        figure = figures.card_figure(explanation, overlays=[match], height=180 + 80 * len(explanation.named))
+        figure = figures.card_figure(explanation, overlay=match, height=180 + 80 * len(explanation.named))
         charts.show(figure, key="look-alike", toolbar=False)
 
 

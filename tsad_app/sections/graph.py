@@ -1,6 +1,7 @@
 """The parts of the Graph page."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,9 @@ import streamlit as st
 
 from tsad_app import charts, selection
 from tsad_app.text import literal
-from tsad_app.widgets import bound
+from tsad_app.widgets import select
 from tsad_core import Monitor, Result
-from tsad_core.explain.deviation import blame
-from tsad_core.explain.graph import GraphView, Moment, group_name
+from tsad_core.explain.graph import GraphView, Moment, group_name, telling_moment
 from tsad_core.explain.sampling import nearest_scored, surroundings
 from tsad_core.figures import theme
 from tsad_core.figures.attention import MOST_MATRIX_SENSORS, attention_figure, neighbours_figure
@@ -56,13 +56,11 @@ def _view(model: str, _monitor: Monitor) -> GraphView:
 
 
 def focus_on(result: Result) -> Focus:
-    """At first, the peak of the selected event or range, and the sensor most to blame there."""
+    """At first, the sensor most to blame for the selected event or period, when it was furthest out."""
     span = selection.rows(result) or (0, len(result.data))
     subject, focus = (selection.get("model"), selection.get("data"), span), st.session_state.get("graph-focus")
     if focus is None or focus.subject != subject or focus.row >= len(result.data):
-        row = span[0] + int(np.nan_to_num(result.scores.score[slice(*span)], nan=-np.inf).argmax())
-        row = nearest_scored(result, row)
-        focus = st.session_state["graph-focus"] = Focus(subject, span, row, int(blame(result, row, row + 1).argmax()))
+        focus = st.session_state["graph-focus"] = Focus(subject, span, *telling_moment(result, *span))
     return focus
 
 
@@ -112,7 +110,7 @@ def moment_picker(result: Result, focus: Focus) -> None:
         focus.row = nearest_scored(result, focus.row + by, by)
 
     with st.container(horizontal=True, vertical_alignment="center", gap="small", key="moment-name"):
-        help = "The moment that the page shows: at first, the selected event's peak. Click a chart to choose another."
+        help = "The moment that the page shows. At first, it is when the most blamed sensor was furthest out."
         st.markdown(f"**{theme.moment(result.data.frame.index[focus.row])}**", help=help, width="stretch")
         st.button("Earlier", type="tertiary", icon=":material/chevron_left:", on_click=step, args=[-1])
         st.button(
@@ -129,26 +127,19 @@ def moment_picker(result: Result, focus: Focus) -> None:
 def neighbours(view: GraphView, moment: Moment | None, focus: Focus) -> None:
     about = view.monitor.preparation
     names = [" · ".join(filter(None, [name, about.descriptions.get(name)])) for name in about.sensors]
-    st.selectbox(
-        "Sensor: click one in the graph, or search",
-        range(len(names)),
-        format_func=names.__getitem__,
-        help=_ATTENTION,
-        **bound(
-            f"graph-sensor-{selection.get('model')}", focus.sensor, lambda sensor: setattr(focus, "sensor", sensor)
-        ),
-    )
+    label, save = "Sensor: click one in the graph, or search", partial(setattr, focus, "sensor")
+    select(label, dict(enumerate(names)), focus.sensor, save, "graph-sensor", help=_ATTENTION)
     charts.show(neighbours_figure(view, focus.sensor, moment), "neighbours", toolbar=False)
 
 
 def forecasts(result: Result, view: GraphView, moment: Moment | None, focus: Focus) -> None:
-    """Observed against forecast, for the sensor and its strongest neighbours."""
+    """Measured against forecast, for the sensor and its strongest neighbours."""
     name, links = view.monitor.sensors[focus.sensor], view.neighbours(focus.sensor, moment)
     sensors = list(dict.fromkeys([name, *links["sensor"]]))[:_FORECAST_PANELS]
     help = "The dotted line is what the model expected, and the band holds nearly all healthy readings."
     others = " and its strongest neighbours" if len(sensors) > 1 else ""
     forecast = "forecast" if result.monitor.offering(HasGraph) is result.monitor.detector else "expected"
-    st.subheader(f"{literal(name)}{others}, observed against {forecast}", anchor=False, help=help)
+    st.subheader(f"{literal(name)}{others}, measured against {forecast}", anchor=False, help=help)
     shadings = [] if selection.rows(result) is None else [Shading("Selected", [focus.span], theme.SELECTED)]
 
     def draw(rows: Rows) -> go.Figure:

@@ -1,4 +1,4 @@
-"""Data page: healthy ranges, exclusions, the off rule and resampling, and how much data they leave."""
+"""Data page: healthy periods, exclusions, the off rule and resampling, and how much data they leave."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +19,7 @@ from tsad_core.prepare.plan import OffRule, Plan
 from tsad_core.workspace import DatasetEntry
 from tsad_core.workspace.storage import digest
 
-_KINDS = {"ranges": "Healthy", "exclude": "Excluded"}
+KINDS = {"ranges": "Healthy", "exclude": "Excluded"}
 _STEPS = ("1s", "10s", "1min", "5min", "10min", "15min", "30min", "1h", "2h", "6h", "24h")
 _MINUTE = 60 * 10**9
 
@@ -63,7 +63,7 @@ def chosen(entry: DatasetEntry, data: Dataset) -> Choice | None:
 
 
 def mark(choice: Choice, kind: str, rows: Rows) -> None:
-    """Add a dragged range to the plan's `ranges` or `exclude`."""
+    """Add a dragged period to the plan's `ranges` or `exclude`."""
     index = choice.data.frame.index[rows[0] : rows[1]]
     span = [_written(index.min()), _written(index.max())] if choice.data.has_time else [rows[0], rows[1] - 1]
     _change_spans(choice, kind, add=span)
@@ -86,9 +86,9 @@ def amount_left(choice: Choice) -> None:
 
 
 def controls(choice: Choice) -> None:
-    ranges, rules = st.columns(2, gap="large")
-    with ranges:
-        _ranges(choice)
+    periods, rules = st.columns(2, gap="large")
+    with periods:
+        _periods(choice)
     with rules:
         _off_rule(choice)
         if choice.own_step:
@@ -100,11 +100,13 @@ def _resampled(reading: str, step: str | None, _data: Dataset) -> tuple[Dataset,
     return *Plan(step=step).resampled(_data), timeline.typical_step(_data)
 
 
-def _ranges(choice: Choice) -> None:
-    st.markdown("**Ranges**", help="Both ends are included. With no healthy range, all of the data counts as healthy.")
+def _periods(choice: Choice) -> None:
+    st.markdown(
+        "**Periods**", help="Both ends are included. With no healthy period, all of the data counts as healthy."
+    )
     if not choice.plan.ranges and not choice.plan.exclude:
-        st.caption("All of the data counts as healthy. Drag on the chart to choose ranges, or to exclude some.")
-    for kind, name in _KINDS.items():
+        st.caption("All of the data counts as healthy. Drag on the chart to choose periods, or to exclude some.")
+    for kind, name in KINDS.items():
         for span in getattr(choice.plan, kind):
             key = f"span-{digest(choice.id, kind, span)}"
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
@@ -115,8 +117,8 @@ def _ranges(choice: Choice) -> None:
                 remove: dict[str, Any] = {"on_click": _change_spans, "args": [choice, kind], "kwargs": {"remove": span}}
                 st.button("Remove", key, type="tertiary", icon=":material/close:", **remove)
     whole = (0, len(choice.data))
-    help = "Adds the whole recording as a healthy range, for you to type its ends."
-    st.button("Type a range", help=help, icon=":material/add:", on_click=mark, args=[choice, "ranges", whole])
+    help = "Adds the whole recording as a healthy period, for you to type its ends."
+    st.button("Type a period", help=help, icon=":material/add:", on_click=mark, args=[choice, "ranges", whole])
 
 
 @telling_errors()

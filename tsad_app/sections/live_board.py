@@ -91,7 +91,7 @@ def _events(feed: Feed) -> None:
             "Alarm raised": theme.moment(event.raised),
             "Cleared": "Still on" if pd.isna(event.cleared) else theme.moment(_whole(event.cleared)),
             "Peak score": theme.number(event.peak),
-            "Sensors": ", ".join(event.sensors),
+            "Most to blame": ", ".join(event.sensors),
         }
         for event in events.iloc[::-1].head(_MOST_LISTED).itertuples()
     ]

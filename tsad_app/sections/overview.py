@@ -22,7 +22,6 @@ from tsad_core.workspace.remembering import is_like
 
 _SHOWN_AT_FIRST, _MOST_SHOWN = 3, 8
 _PREVIEW_ROWS, _PREVIEW_SENSORS = 200, 200
-_MARKING = {"ranges": "Healthy", "exclude": "Excluded"}
 
 
 def next_step(selected: DatasetEntry) -> None:
@@ -54,10 +53,10 @@ def chart(entry: DatasetEntry, read: Dataset, choice: Choice | None) -> None:
             st.markdown("Drag to mark time as", width="content")
             marking = st.segmented_control(
                 "Drag to mark time as",
-                _MARKING,
+                healthy_data.KINDS,
                 default="ranges",
                 required=True,
-                format_func=_MARKING.__getitem__,
+                format_func=healthy_data.KINDS.__getitem__,
                 label_visibility="collapsed",
             )
     shadings = [] if data.labels is None else [label_shading(data.labels)]

@@ -5,6 +5,7 @@ import html
 import streamlit as st
 
 from tsad_app import charts
+from tsad_app.text import sentence_html
 from tsad_core import Result
 from tsad_core.figures.explanation import card_figure
 from tsad_core.report import cards
@@ -35,8 +36,7 @@ def show(result: Result, review: Review) -> None:
     facts += filter(None, [verdict.verdict.capitalize(), verdict.note] if verdict else [])
     with st.container(key="presentation", height=700, border=False):
         st.html(
-            f'<p class="tsad-slide-title">{html.escape(" · ".join(facts))}</p>'
-            f'<p class="tsad-sentence">{html.escape(explanation.sentence)}</p>'
+            f'<p class="tsad-slide-title">{html.escape(" · ".join(facts))}</p>' + sentence_html(explanation.sentence)
         )
         figure = card_figure(explanation).update_layout(height=None, font_size=17, dragmode=False)
         charts.show(

@@ -47,7 +47,8 @@ def shown_data(selected: DatasetEntry) -> tuple[DatasetEntry, Dataset, bool]:
     read = {id: _read(entry, selected) for id, entry in entries.items()}
     shown = healthy.id
     if len(entries) > 1:
-        names = {healthy.id: f"Healthy: {literal(healthy.name)}", selected.id: f"To score: {literal(selected.name)}"}
+        roles = {healthy.id: "Healthy data", selected.id: "Data to score"}
+        names = {id: f"{role} · {literal(entries[id].name)}" for id, role in roles.items()}
         shown = st.segmented_control(
             "File",
             names,

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from tsad_app import selection, verdicts
+from tsad_app.layout import event_columns
 from tsad_app.navigation import button_to, go_to
 from tsad_app.needs import empty_state
 from tsad_app.sections.event_card import VERDICT_HELP
@@ -27,7 +28,7 @@ class _Line:
 
 def events(result: Result, review: Review) -> None:
     if not (lines := _lines(result, review)):
-        with empty_state("No events to review", "No alarm was raised. To add a missed event, drag over its range."):
+        with empty_state("No events to review", "No alarm was raised. To add a missed event, drag over its period."):
             button_to("detect", "Go to Detect", primary=True)
         return
     judged, count = sum(1 for line in lines if line.event and line.verdict), len(result.events)
@@ -41,14 +42,7 @@ def events(result: Result, review: Review) -> None:
         height=_ROW_PIXELS * (1 + min(len(lines), _MOST_ROWS_SHOWN)) + 3,
         row_height=_ROW_PIXELS,
         placeholder="–",
-        column_config={
-            "Event": st.column_config.NumberColumn(width=60, help="A dash marks a verdict that no alarm touches."),
-            "Began": st.column_config.DatetimeColumn(format="D MMM YYYY HH:mm")
-            if result.data.has_time
-            else "First row",
-            "Peak": st.column_config.NumberColumn(format="%.3g", width=70, help="The highest score in the event."),
-            "Sensors": st.column_config.TextColumn(help="The most blamed first."),
-        },
+        column_config=event_columns(result) | {"Note": st.column_config.TextColumn(width=240)},
     )
     _actions(result, lines, [lines[row] for row in chosen["selection"]["rows"]])
 
@@ -119,8 +113,10 @@ def _table(result: Result, lines: list[_Line]) -> pd.DataFrame:
             "Event": pd.array([line.event for line in lines], dtype="Int64"),
             "Began": began.tz_localize(None) if result.data.has_time else began,
             "Lasted": cards.lengths(result, [line.start for line in lines], [line.stop for line in lines]),
-            "Peak": events["peak"].to_numpy(),
-            "Sensors": [", ".join(names) if isinstance(names, tuple) else "No alarm" for names in events["sensors"]],
+            "Peak score": events["peak"].to_numpy(),
+            "Most to blame": [
+                ", ".join(blamed) if isinstance(blamed, tuple) else "No alarm" for blamed in events["sensors"]
+            ],
             "Verdict": [cards.verdict_name(line.verdict) if line.verdict else None for line in lines],
             "Note": [line.verdict.note if line.verdict else "" for line in lines],
         }

@@ -11,7 +11,7 @@ from tsad_app.navigation import button_to
 from tsad_app.places import workspace
 from tsad_app.sections.tuning import BUDGET_HELP
 from tsad_app.text import literal, notice, telling_errors
-from tsad_app.widgets import bound
+from tsad_app.widgets import bound, select
 from tsad_core.alarms.budget import rate_period
 from tsad_core.figures import theme
 from tsad_core.fitting import SEED
@@ -45,12 +45,13 @@ def healthy_picker() -> DatasetEntry:
     datasets, scored = workspace().datasets, str(selection.get("data"))
     healthy, names = datasets.healthy_for(scored), {entry.id: entry.name for entry in datasets.all()}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(
+        select(
             "Learn what is healthy from",
             names,
-            format_func=names.__getitem__,
+            healthy.id,
+            telling_errors()(lambda id: datasets.change(scored, healthy=id)),
+            "train-healthy",
             help="The model learns from this data's healthy periods, and then scores the data in the sidebar.",
-            **bound("train-healthy", healthy.id, telling_errors()(lambda id: datasets.change(scored, healthy=id))),
         )
         button_to("data", "Choose healthy periods")
     return healthy

@@ -1,4 +1,4 @@
-"""All that can be said about one event, or about any range of rows."""
+"""All that can be said about one event, or about any span of rows."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,6 +19,8 @@ from tsad_core.review import Review, Verdict
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
+
+_LONGER = 3  # times; an event that differs more in length is not said to resemble another
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +45,7 @@ class Explanation:
 
     @cached_property
     def sentences(self) -> list[str]:
-        return sentence.sentences(self.result, self.start, self.stop, self._cast, self.similar)
+        return sentence.sentences(self.result, self.start, self.stop, self._cast, self.precedent)
 
     @property
     def sentence(self) -> str:
@@ -79,6 +81,12 @@ class Explanation:
         """Earlier events, the most similar first."""
         return self._judged(similar_events(self.result, self.start, self.stop, self._cast[0]) if self.sensors else [])
 
+    @property
+    def precedent(self) -> Match | None:
+        """The most similar of a like length: a blip must not pass its verdict on to a fault that lasts for days."""
+        length = self.stop - self.start
+        return next((one for one in self.similar if 1 / _LONGER <= (one.stop - one.start) / length <= _LONGER), None)
+
     @cached_property
     def look_alikes(self) -> list[Match]:
         return self._judged(look_alikes(self.result, self.start, self.stop, self.named) if self.sensors else [])
@@ -88,7 +96,7 @@ class Explanation:
         return self.review.on(self.result.data, [(self.start, self.stop)])[0]
 
     def figure(self) -> "go.Figure":
-        """The named sensors against their expected values, with similar events laid over them."""
+        """The named sensors against their expected values, with the precedent laid over them."""
         from tsad_core.figures.explanation import card_figure
 
         return card_figure(self)
@@ -114,5 +122,5 @@ def explain(result: Result, what: int | Span, review: Review | None = None) -> E
         return Explanation(result, int(first), int(last) + 1, int(what), review or Review())
     rows = np.flatnonzero(span_rows(result.data.frame.index, [what]))  # type: ignore[list-item]
     if not len(rows):
-        raise TsadError(f"The data has no rows in the range {what!r}.")
+        raise TsadError(f"The data has no rows in the period {what!r}.")
     return Explanation(result, int(rows[0]), int(rows[-1]) + 1, None, review or Review())

@@ -11,7 +11,9 @@ import pandas as pd
 
 from tsad_core.errors import TsadError
 from tsad_core.explain.deviation import blame, deviations
+from tsad_core.explain.facts import sensor_departure
 from tsad_core.explain.layout import Layout, arrange, communities
+from tsad_core.explain.sampling import nearest_scored
 from tsad_core.models.contract import HasGraph, SensorGraph
 from tsad_core.monitor import Monitor
 from tsad_core.result import Result
@@ -115,6 +117,17 @@ class GraphView:
     @cached_property
     def _layouts(self) -> dict[tuple[int, ...] | None, Layout]:
         return {}
+
+
+def telling_moment(result: Result, start: int, stop: int) -> tuple[int, int]:
+    """The row at which the most blamed sensor of a span was furthest out, and that sensor.
+
+    The score's own peak will not do: it lags, and may come after the sensor is back.
+    """
+    sensor = int(blame(result, start, stop).argmax())
+    _, reading = sensor_departure(result, sensor, start, stop)
+    peak = start + int(np.nan_to_num(result.scores.score[start:stop], nan=-np.inf).argmax())
+    return nearest_scored(result, reading.row if reading else peak), sensor
 
 
 def group_name(group: int) -> str:

@@ -14,19 +14,16 @@ from tsad_core.review import VERDICTS
 NAMED_SHARE = 0.35  # of the most blamed sensor's blame
 _LEADING_SHARE = 0.1  # of that blame, for a sensor that stepped first to take the lead
 _MOST_OTHERS = 2
-_LONGER = 3  # times; an event that differs more in length is not said to resemble another
 _WENT = {"high": "read high", "low": "read low", "noisy": "read both high and low"}
 
 
-def sentences(result: Result, start: int, stop: int, cast: list[SensorFacts], similar: list[Match]) -> list[str]:
+def sentences(result: Result, start: int, stop: int, cast: list[SensorFacts], precedent: Match | None) -> list[str]:
     """What the leading sensor did, what moved before and after it, and what this resembles."""
     if not cast:
         states = " or ".join(result.state.iloc[start:stop].unique())
         return [f"These rows have no score ({states}), so there is nothing to explain."]
     said = [_lead(result, start, cast[0]), *(_other(result, other, cast[0]) for other in cast[1:])]
-    # A blip on the same sensors must not pass its verdict on to a fault that lasts for days.
-    alike = [one for one in similar if 1 / _LONGER <= (one.stop - one.start) / (stop - start) <= _LONGER]
-    return said + [_resemblance(result, match) for match in alike[:1]]
+    return said + ([_resemblance(result, precedent)] if precedent else [])
 
 
 def worth_naming(facts: list[SensorFacts]) -> list[SensorFacts]:

@@ -17,7 +17,6 @@ from tsad_core.figures.timeseries import Shading, panel_axis, sensors_figure, ti
 from tsad_core.result import Result
 
 _LEAST_MARGIN_ROWS = 12
-_OVERLAYS = ((theme.LABEL, "dash"), (theme.STATE_COLOURS["no data"], "dashdot"))
 _HEAT_COLUMNS = 300
 _HEAT_BANDS = 4
 _HEAT_COLOURS = [  # whatever is within its band stays blank
@@ -78,18 +77,18 @@ def observed_figure(
 def card_figure(
     explanation: Explanation,
     rows: Rows | None = None,
-    overlays: Sequence[Match] | None = None,
+    overlay: Match | None = None,
     height: int = 400,
     bins: int = BINS,
 ) -> go.Figure:
-    """The sensors that the sentence names, with the reading that it quotes. Similar events are laid over them."""
+    """The sensors that the sentence names, with the reading that it quotes. `overlay` replaces the precedent."""
     result, rows = explanation.result, rows or around(explanation)
     sensors = explanation.named or result.monitor.sensors[:1]
     panel_height = (height - 80) // len(sensors)
     figure = observed_figure(result, sensors, rows, [own_shading(explanation)], panel_height=panel_height, bins=bins)
     axis = TimeAxis(result.data)
-    for match, style in zip(explanation.similar if overlays is None else overlays, _OVERLAYS, strict=False):
-        figure.add_traces(_overlay(explanation, match, style, axis, rows, bins // 2))
+    if match := overlay or explanation.precedent:
+        figure.add_traces(_overlay(explanation, match, axis, rows, bins // 2))
     for facts in explanation.sensors:
         if facts.name in sensors:
             _add_evidence(figure, result, facts, sensors.index(facts.name), axis, rows)
@@ -141,7 +140,7 @@ def heatmap_figure(explanation: Explanation, rows: Rows | None = None, height: i
         ygap=2,
         colorscale=_HEAT_COLOURS,
         colorbar={"thickness": 10, "tickvals": [-3, 0, 3], "ticktext": words, "outlinewidth": 0},
-        hovertemplate="%{z:+.1f} times the healthy band<extra></extra>",
+        hovertemplate="%{z:+.1f} times the usual limit<extra></extra>",
         hoverongaps=False,
     )
     figure = time_figure(axis, (start, stop), height).update_layout(yaxis=_sensor_axis(sensors), hovermode="closest")
@@ -164,9 +163,7 @@ def _filled_marks(x: list[Any], y: np.ndarray, panel: int, legend: bool) -> go.S
     return go.Scatter(x=x, y=y, yaxis=panel_axis(panel), mode="markers", marker=marker, yhoverformat=",.5~g", **name)
 
 
-def _overlay(
-    explanation: Explanation, match: Match, style: tuple[str, str], axis: TimeAxis, rows: Rows, bins: int
-) -> list[go.Scatter]:
+def _overlay(explanation: Explanation, match: Match, axis: TimeAxis, rows: Rows, bins: int) -> list[go.Scatter]:
     """The match's readings, moved in time so that the two start together."""
     result, shift, (first, last) = explanation.result, match.start - explanation.start, around(explanation)
     first, last = max(first, -shift), min(last, len(result.data) - shift)
@@ -175,7 +172,7 @@ def _overlay(
         if sensor in result.data.frame:
             readings = result.data.frame[sensor].to_numpy()[first + shift : last + shift]
             line = axis.line(readings, rows, bins, first) if first < rows[1] and rows[0] < last else {}
-            look = {"mode": "lines", "line": {"color": style[0], "dash": style[1], "width": 1}, "opacity": 0.8}
+            look = {"mode": "lines", "line": {"color": theme.LABEL, "dash": "dash", "width": 1}, "opacity": 0.8}
             named = {"name": name, "legendgroup": name, "showlegend": not traces, "yhoverformat": ",.5~g"}
             traces.append(go.Scatter(**line, **look, **named, yaxis=panel_axis(number)))
     return traces
@@ -195,6 +192,8 @@ def _add_evidence(
         figure.add_scatter(x=axis.layout(rows)["range"], y=[edge] * 2, mode="lines", line=line, **quiet | named)
     if panel == 0 and rows[0] <= reading.row < rows[1]:
         ring = {"symbol": "circle-open", "size": 11, "color": theme.ALARM, "line": {"width": 2}}
-        label = {"text": [theme.escape(compared(reading, facts.unit)[0])], "textposition": "middle left"}
+        side = "top left" if reading.measured > reading.high else "bottom left"  # away from the line
+        text = theme.escape(compared(reading, facts.unit)[0])
+        label = {"text": [text], "textposition": side, "textfont": {"weight": 600}}
         where = {"x": axis.x([reading.row]), "y": [reading.measured]}
         figure.add_scatter(**where, mode="markers+text", marker=ring, cliponaxis=False, **label, **quiet)

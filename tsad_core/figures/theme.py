@@ -13,6 +13,8 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from tsad_core.evaluate import metrics
+
 
 @dataclass(frozen=True)
 class Palette:
@@ -122,12 +124,8 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounds something to nothing, or nearly all to all."""
-    if not math.isfinite(share):
-        return "–"
-    if 0 < share < 0.001 or 0.999 < share < 1:
-        return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+    """As the metrics are written. A dash for NaN."""
+    return metrics.percent(share) if math.isfinite(share) else "–"
 
 
 def time_unit(nanoseconds: float | None) -> tuple[str, int]:

@@ -188,7 +188,7 @@ def _expected_traces(line: dict[str, Any], band: float | None, legend: bool) -> 
             x += [*line["x"][start:stop], *line["x"][start:stop][::-1], None]
             y += [*(line["y"][start:stop] + band), *(line["y"][start:stop] - band)[::-1], np.nan]
         fill = {"fill": "toself", "fillcolor": theme.faded(theme.MUTED, 0.2), "mode": "none", "hoverinfo": "skip"}
-        name = {"name": "Healthy range", "legendgroup": "Healthy range", "showlegend": legend}
+        name = {"name": "Expected range", "legendgroup": "Expected range", "showlegend": legend}
         traces.append({"type": "scatter", "x": x, "y": np.array(y), **fill, **name})
     return [*traces, middle | {"line": {"color": theme.MUTED, "width": 1.3, "dash": "dot"}}]
 

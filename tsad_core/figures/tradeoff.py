@@ -22,8 +22,8 @@ def add_tradeoff(figure: go.Figure, table: pd.DataFrame, spread: pd.DataFrame, s
     if "caught" in table:
         unit, size = theme.time_unit(step and table["warning"].max() * step)
         curves += [
-            ("Faults<br>caught (%)", 100 * table["caught"], theme.LABEL, {"range": [-5, 105], "dtick": 100}),
-            (f"Warning<br>({unit})", table["warning"] * (step or 1) / size, theme.LABEL, {}),
+            ("Faults<br>caught (%)", 100 * table["caught"], theme.LABEL, {"range": [-5, 125], "dtick": 100}),
+            (f"Warning<br>time ({unit})", table["warning"] * (step or 1) / size, theme.LABEL, {}),
         ]
     left = 1 - (len(curves) + 1) * (_PANEL + _GAP)
     axes = {"xaxis2": _axis(left, 0, "Share<br>of rows", {"showticklabels": False, "showgrid": False})}

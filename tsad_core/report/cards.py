@@ -13,6 +13,7 @@ from tsad_core.prepare.timeline import describe_rows
 from tsad_core.result import Result
 from tsad_core.review import Verdict
 
+_LEAST_BLAME = 0.05  # a sensor with less is mostly astray because a blamed one spoils its expected value
 _WENT = {"high": "↑ high", "low": "↓ low", "noisy": "↕ both ways", "rose": "↑ up sharply", "fell": "↓ down sharply"}
 
 
@@ -56,9 +57,12 @@ def match_line(result: Result, match: Match) -> str:
 
 
 def sensor_rows(explanation: Explanation) -> list[dict[str, str]]:
-    """The sensors that went astray, in order of onset, each with its furthest reading."""
+    """The notable sensors that went astray, in order of onset, each with its furthest reading."""
     result, rows = explanation.result, []
-    astray = [(one.first_sign, one) for one in explanation.sensors if one.first_sign is not None]
+    notable = [
+        one for one in explanation.sensors if one.move or one.name in explanation.named or one.blame >= _LEAST_BLAME
+    ]
+    astray = [(one.first_sign, one) for one in notable if one.first_sign is not None]
     first = min((row for row, _ in astray), default=0)
     for row, one in sorted(astray, key=lambda pair: pair[0]):
         measured, usual = compared(one.furthest, one.unit) if one.furthest else ("", "")

@@ -93,7 +93,7 @@ def reproduction(result: Result, names: Mapping[str, str]) -> dict[str, str]:
         ),
         "Healthy plan": _pairs({name: value for name, value in asdict(monitor.preparation.plan).items() if value}),
         "Settings": _pairs(monitor.settings),
-        "Alarm policy": _pairs(asdict(monitor.policy) | {"threshold": f"{monitor.policy.threshold:.6g}"}),
+        "Alarm policy": _pairs(asdict(monitor.policy) | {"threshold": float(f"{monitor.policy.threshold:.6g}")}),
         "Renamed": _pairs(monitor.renames),
         "Version": next((f"tsad {installed.version}" for installed in distributions(name="tsad")), ""),
     }
@@ -109,4 +109,4 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _pairs(values: Mapping[str, Any]) -> str:
-    return ", ".join(theme.shorten(f"{name}={value}", 2000) for name, value in values.items())
+    return ", ".join(theme.shorten(f"{name}={value!r}", 2000) for name, value in values.items())
