@@ -86,3 +86,8 @@ def test_hexadecimal_cells_are_names(read_text):
     ]
     words = read_text("time,word", *(f"{time},0x{8000 * (time.hour > 5):04}" for time in TIMES))
     assert (words.options["states"], words.frame["word"].nunique()) == (["word"], 2)
+
+
+def test_a_no_break_space_does_not_split_a_tag(read_text):
+    rows = (f"{time},{tag},1.5" for time in TIMES for tag in ("flow", "oil\xa0heat" if time.hour else "oil heat"))
+    assert read_text("time,tag,value", *rows).sensors == ["flow", "oil heat"]

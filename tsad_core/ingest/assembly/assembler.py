@@ -7,7 +7,14 @@ import polars as pl
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.ingest.assembly.label_files import LabelsFile
-from tsad_core.ingest.assembly.long_tables import check_grid, describe_tags, hold_slow_tag, lined_up, rows_by_code
+from tsad_core.ingest.assembly.long_tables import (
+    check_grid,
+    describe_tags,
+    hold_slow_tag,
+    lined_up,
+    rows_by_code,
+    tag_codes,
+)
 from tsad_core.ingest.assembly.machines import Machines
 from tsad_core.ingest.assembly.remarks import not_blank, not_remarks
 from tsad_core.ingest.assembly.row_order import Placing
@@ -135,7 +142,7 @@ class Assembler:
     def _assembled(self, table: Table, written: pd.DatetimeIndex | None) -> Dataset:
         roles, columns = self.roles, list(table.columns)
         runs, ids = codes_of(table.columns[roles.id]) if roles.id and self.choices.made.get("runs") else (None, [])
-        tags, names = codes_of(table.columns[roles.tag]) if roles.tag else (None, [])
+        tags, names = tag_codes(table.columns[roles.tag]) if roles.tag else (None, [])
         rows_of = {} if tags is None else dict(zip(unique_names(names), rows_by_code(tags), strict=True))
         series = tags if runs is None else runs if tags is None else runs * len(names) + tags
         if written is not None:

@@ -2,13 +2,14 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
 from tsad_core.ingest.cells.values import mixed_units
 from tsad_core.ingest.limits import check_shape
 from tsad_core.ingest.options import Choices
-from tsad_core.ingest.table import Table, distinct, is_text
+from tsad_core.ingest.table import Table, codes_of, distinct, is_text
 
 _SECOND = 10**6
 _ROUND_STEPS = np.array(
@@ -17,6 +18,13 @@ _ROUND_STEPS = np.array(
     + [_SECOND * 3600 * hours for hours in (1, 2, 3, 4, 6, 8, 12, 24)]
 )
 _MOST_CELLS_A_READING = 50
+
+
+def tag_codes(cells: pl.Series) -> tuple[np.ndarray, list[str]]:
+    """As `codes_of`, but a no-break space doesn't make another tag."""
+    codes, names = codes_of(cells)
+    merged, names = codes_of(pl.Series(names).str.replace_all("\xa0", " ", literal=True))
+    return merged[codes], names
 
 
 def rows_by_code(codes: np.ndarray) -> list[np.ndarray]:
