@@ -10,7 +10,7 @@ from tsad_core.explain.layers import SCORES, Layers
 from tsad_core.explain.sampling import surroundings
 from tsad_core.figures import theme
 from tsad_core.figures.layers import layers_figure, profile_figure
-from tsad_core.figures.timeseries import Shading, event_shading, unscored_shadings
+from tsad_core.figures.timeseries import event_shading, selected_shading, unscored_shadings
 from tsad_core.models.contract import HasLayers
 
 HOW = (
@@ -33,7 +33,7 @@ span = selection.rows(result)
 over_time, profile = st.columns([2.1, 1], gap="medium")
 with over_time:
     shadings = [event_shading(result), *unscored_shadings(result)]
-    shadings += [Shading("Selected", [span], theme.SELECTED)] if span else []
+    shadings += [selected_shading(span)] if span else []
     charts.time_chart(
         lambda rows: layers_figure(result, rows, shadings, height=590),
         result.data,

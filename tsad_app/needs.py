@@ -100,15 +100,14 @@ def scored(model: str, dataset: str) -> Result:
 
 
 def require_view(result: Result, view: type, what: str, model: str = "auto") -> Any:
-    """The detector that offers a view such as HasGraph. `what` completes "This model has no …"."""
+    """The detector that offers a view such as HasGraph. `what` completes "PCA has no …"."""
     if (member := result.monitor.offering(view)) is None:
-        kind = MODELS[result.monitor.model].title
-        offer_training(model, f"This model has no {what}", f"The selected model is of the kind {kind}.")
+        _offer_training(model, f"{MODELS[result.monitor.model].title} has no {what}")
         st.stop()
     return member
 
 
-def offer_training(model: str, title: str, text: str = "") -> None:
+def _offer_training(model: str, title: str) -> None:
     """An empty state whose button trains this kind of model as the selected one was trained, and selects it."""
     if job := jobs.followed():
         jobs.watch(job.id)
@@ -116,7 +115,7 @@ def offer_training(model: str, title: str, text: str = "") -> None:
     current, datasets = selection.model(), workspace().datasets
     healthy = (current and datasets.find(current.dataset)) or datasets.healthy_for(str(selection.get("data")))
     ready = [entry for entry in workspace().models.all() if (entry.kind, entry.dataset) == (model, healthy.id)]
-    with empty_state(title, f"{text} {MODELS[model].title} can be trained on {literal(healthy.name)} for this."):
+    with empty_state(title, f"For this page, use {MODELS[model].title} trained on {literal(healthy.name)}."):
         if ready:
             label = f"Switch to {literal(ready[0].name)}"
             st.button(label, type="primary", on_click=selection.select_model, args=[ready[0].id])

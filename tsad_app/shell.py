@@ -51,8 +51,6 @@ def _sidebar(pages: dict[str, st.Page], current: st.Page) -> None:
     with st.container(gap="xsmall"):
         _picker("Data", workspace().datasets.all(), selection.select_dataset, "The recording that the pages show.")
         _picker("Model", workspace().models.all(), selection.select_model, "The model that scores it.")
-        if live := workspace().jobs.live():
-            jobs.watch_briefly(live[0].id, current.title)
     with st.container(key="pages", gap=None):
         for group, names in groupby(pages, lambda name: navigation.PAGES[name].group):
             st.html(f'<div class="tsad-group">{group}</div>')
@@ -60,6 +58,8 @@ def _sidebar(pages: dict[str, st.Page], current: st.Page) -> None:
                 st.page_link(
                     pages[name], icon=navigation.icon(name), width="stretch", query_params=selection.as_query()
                 )
+    if live := workspace().jobs.live():  # last, so that the links don't move as it comes and goes
+        jobs.watch_briefly(live[0].id, current.title)
 
 
 def _picker(label: str, entries: Sequence[DatasetEntry | ModelEntry], save: Callable[[str], None], help: str) -> None:

@@ -71,7 +71,7 @@ def test_layers_and_embeddings_follow_the_selection(dashboard, rapp):
     expect(page.locator(".st-key-apart")).to_contain_text("against")
 
     dashboard.go("Graph")
-    expect(page.get_by_text("This model has no sensor graph")).to_be_visible()
+    expect(page.get_by_text("RaPP has no sensor graph")).to_be_visible()
     dashboard.click("Switch to")
     expect(page.locator(".st-key-network")).to_contain_text("Group 1")
 

@@ -11,7 +11,7 @@ import tsad_core as tsad
 from tests.plants import plant, with_offset
 from tsad_core.explain.drift import drift
 from tsad_core.explain.facts import sensor_departure
-from tsad_core.explain.onset import departure
+from tsad_core.explain.onset import departure, sudden_moves
 from tsad_core.explain.sentence import amounts
 from tsad_core.explain.similar import shape_similarity
 from tsad_core.review import Review
@@ -108,6 +108,20 @@ def test_an_opposite_fault_is_no_precedent():
 def test_coming_back_does_not_turn_the_direction():
     forecast_error = np.r_[np.zeros(5), 4, 2, np.zeros(20), -6, -4, -3, -2, -2, -2, -2]
     assert departure(forecast_error, 5, recovery=8) == ("high", 5, 5)
+
+
+def test_the_end_of_a_spike_is_no_step():
+    values = np.tile([0.0, 1.0], 40)[:, None]
+    values[60:62, 0] = -0.4, 1.2
+    assert not sudden_moves(values, 50)[1].any()
+    values[60:] += 5
+    assert sudden_moves(values, 50) == (60, 1)
+
+
+def test_a_step_long_after_a_short_lead_in_is_not_told():
+    new = with_offset(with_offset(plant(900, seed=1), "heat", slice(60, None), 20), "noise", slice(400, None), 8)
+    facts = tsad.fit(plant(), "pca").score(new).explain((new.index[60], new.index[-1])).facts
+    assert facts["move"].dropna().to_dict() == {"heat": "rose"}
 
 
 def test_shape_similarity_matches_its_definition():

@@ -67,9 +67,10 @@ def test_events_labels_and_unscored_time_are_each_marked():
     new.iloc[300:320, 0] = 0
     labels = pd.Series(np.arange(600) // 30 == 3, new.index).astype(float)
     data = tsad.Dataset(new, labels).take(np.r_[:400, 500:600])
-    figure = score_figure(tsad.fit(plant(), "pca", off="flow < 50").score(data))
+    result = tsad.fit(plant(), "pca", off="flow < 50").score(data)
+    figure, onset = score_figure(result), f"{result.events['onset'][1]:%H:%M}"
     starts = {name: named(figure, name).x[0][11:16] for name in ("Event", "Known fault", "Off", "No data")}
-    assert starts == {"Event": "01:40", "Known fault": "01:30", "Off": "05:00", "No data": "06:40"}
+    assert starts == {"Event": onset, "Known fault": "01:30", "Off": "05:00", "No data": "06:40"}
     assert np.isnan(named(figure, "Score").y[400])
     assert figure.layout.yaxis.type == "log"
 

@@ -54,11 +54,10 @@ def choose_budget(result: Result, labels: pd.Series | None) -> int | None:
         "A model with a lower threshold catches more and raises more false events. With an equal budget, each "
         "threshold is set, without labels, to give at most the same number of events in this data."
     )
-    if (truth := Truth.of(result, labels)).known.any():
-        options = ["Each model's own", "Equal budget"]
-        fair = options[0 if truth.surveyed else 1]  # unless false alarms count, the lowest threshold would win
-        if st.segmented_control("Thresholds", options, default=fair, required=True, help=help) == options[0]:
-            return None
+    options = ["Each model's own", "Equal budget"]
+    fair = options[0 if Truth.of(result, labels).surveyed else 1]  # unless false alarms count, the lowest would win
+    if st.segmented_control("Thresholds", options, default=fair, required=True, help=help) == options[0]:
+        return None
     own = max(len(event_spans(result)), 1)
     return st.number_input("Events for each model", 1, max(own, 100_000), own, help=help, width=180)
 
@@ -86,12 +85,12 @@ def headline(comparison: Comparison) -> None:
     raised = comparison.agreement
     if raised.empty or len(comparison.results) < 2:
         return
-    everyone = "Both" if len(comparison.results) == 2 else f"All {len(comparison.results)}"
+    everyone = "both" if len(comparison.results) == 2 else f"all {len(comparison.results)}"
     alone = int((raised.sum(axis=1) == 1).sum())
     st.markdown(
-        f"{everyone} models agree on **{raised.all(axis=1).sum():,} of {len(raised):,}** findings; "
-        f"**{alone:,}** {'is' if alone == 1 else 'are'} raised by one model alone.",
-        help="A finding is a stretch of time in which at least one model has an event. Overlapping events make one.",
+        f"Findings raised by {everyone} models: **{raised.all(axis=1).sum():,} of {len(raised):,}**. "
+        f"By one alone: **{alone:,}**.",
+        help="A finding is a period in which at least one model has an event. Overlapping events make one.",
     )
 
 

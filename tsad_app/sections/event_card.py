@@ -67,13 +67,15 @@ def precedents(explanation: Explanation) -> None:
 
 
 def relations(explanation: Explanation) -> None:
+    if explanation.relations is None:  # the model has no graph
+        return
     help = "Links in the learned graph whose sensors keep in step when healthy. They are associations, not causes."
     with st.container(gap="xsmall"):
         st.markdown("**Relations that broke**", help=help)
-        for relation in explanation.relations or []:
+        for relation in explanation.relations:
             st.markdown(literal(cards.relation_line(relation)))
         if not explanation.relations:
-            st.caption("This model has no graph." if explanation.relations is None else "None stands out.")
+            st.caption("None stands out.")
 
 
 @telling_errors()

@@ -21,15 +21,16 @@ from tsad_core.workspace.reviews import load_review
 _JUDGED = ("caught", "false_events", "precision", "recall", "far")
 _JUDGED_ON_FAULTS_ALONE = ("caught", "unlabelled_events", "recall")
 _MOST_ROWS_SHOWN = 10
+_LEAST_FOR_A_RATE = 1 / 7  # of its period: twenty minutes say nothing about a week
 
 
 def figures(result: Result, labels: pd.Series | None) -> None:
     totals, (rows, period) = alarm_totals(result), rate_period(result.monitor.step)
     judged = {} if labels is None else alarm_metrics(result, labels)
-    scored = result.score.count()
-    rate = theme.number(totals["events"].value * rows / scored, 2) if scored else "–"
     shown = [(metric.title, metric.text, metric.help) for metric in totals.values()]
-    shown.insert(1, (f"Events {period}", rate, "Counted over the time that was scored."))
+    if (periods := result.score.count() / rows) >= _LEAST_FOR_A_RATE:
+        rate = theme.number(totals["events"].value / periods, 2)
+        shown.insert(1, (f"Events {period}", rate, "Counted over the time that was scored."))
     names = _JUDGED if judged and judged["false_events"].defined else _JUDGED_ON_FAULTS_ALONE
     known = [judged[name] for name in names if judged and judged[name].defined]
     shown += [(metric.title, metric.text, metric.help) for metric in known]

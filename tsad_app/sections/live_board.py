@@ -65,7 +65,7 @@ def _now(feed: Feed) -> None:
 
 
 def _top_sensors(board: Board) -> None:
-    st.markdown("**Top sensors**", help="Their shares of the latest score. Some lead even when all is well.")
+    st.markdown("**Most to blame**", help="Their shares of the latest score. Some lead even when all is well.")
     units = board.monitor.preparation.units
     with st.container(gap="xsmall"):
         for name, share, reading in (top := board.top_sensors()).itertuples():

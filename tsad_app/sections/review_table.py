@@ -32,7 +32,7 @@ def events(result: Result, review: Review) -> None:
             button_to("detect", "Go to Detect", primary=True)
         return
     judged, count = sum(1 for line in lines if line.event and line.verdict), len(result.events)
-    st.progress(judged / count if count else 1.0, f"{judged:,} of {count:,} events reviewed")
+    st.progress(judged / count if count else 1.0, f"Events reviewed: {judged:,} of {count:,}")
     chosen = st.dataframe(
         _table(result, lines),
         key=f"review-{hash(tuple(lines))}",  # a selection must not outlive the lines that it was made on

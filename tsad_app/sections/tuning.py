@@ -41,7 +41,8 @@ def policy_form(monitor: Monitor) -> None:
         def save(typed: float) -> None:
             tune(lambda monitor: monitor.tuned(**{name: stored(typed)}))
 
-        next(columns).number_input(label, help=help, **bound(f"policy-{name}", float(value), save), **limits)
+        shown = float(f"{value:.12g}")  # 100 times 0.14 is not quite 14
+        next(columns).number_input(label, help=help, **bound(f"policy-{name}", shown, save), **limits)
 
     threshold = {"step": float(f"{abs(policy.threshold) / 10 or 0.1:.0e}"), "format": "%.4g"}
     field("threshold", "Threshold", "A score above this counts towards an alarm.", policy.threshold, float, **threshold)

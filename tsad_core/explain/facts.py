@@ -12,7 +12,6 @@ from tsad_core.result import Result
 MOST_SENSORS = 12
 _MOST_MOVERS = 4
 _ROWS_BEFORE = 300
-_MOST_MOVE_ROWS = 1000
 _JUST_BEFORE = 10  # rows
 _SENSIBLE = 0.05  # standard deviations beyond the healthy range
 
@@ -139,9 +138,12 @@ def _reading(result: Result, at: int, row: int, by_model: bool) -> Reading:
 
 
 def _moves(result: Result, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
-    """Only the first two thirds are searched: a step at the end is a sensor coming back."""
+    """Only the first two thirds are searched: a step at the end is a sensor coming back.
+
+    Nor are more rows searched than lead up to them, or chance alone would give a step larger than any before.
+    """
     first, everyone = lead_in(result, start), np.arange(len(result.monitor.sensors))
-    last = min(stop - (stop - start) // 3, start + _MOST_MOVE_ROWS)
+    last = min(stop - (stop - start) // 3, start + (start - first))
     rows = slice(first, min(last + 2, len(result.data)))
     values = deviation.judged(result, rows, everyone)
     values[~result.follows[rows]] = np.nan

@@ -1,5 +1,6 @@
 """Which way a sensor went, and when it set off."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +57,8 @@ def sudden_moves(values: np.ndarray, calm: int) -> tuple[np.ndarray, np.ndarray]
     limit = _SUDDEN * np.nan_to_num(np.abs(steps[:calm])).max(axis=0)
     rows = np.arange(calm, len(values) - _SETTLE_ROWS + 1)
     signs = np.sign(steps[rows])
-    gains = [(values[rows + ahead] - values[rows - 1]) * signs for ahead in range(1, _SETTLE_ROWS)]
+    spans = product(range(1, _SETTLE_ROWS), repeat=2)  # from two rows before, or the end of a spike would count
+    gains = [(values[rows + ahead] - values[rows - back]) * signs for back, ahead in spans]
     sudden = np.abs(steps[rows]) > limit
     first, columns = sudden.argmax(axis=0), np.arange(values.shape[1])
     stays = (sudden & (np.min(gains, axis=0) > limit / 2))[first, columns] & known

@@ -11,7 +11,7 @@ from tsad_core.explain.embeddings import Alignment
 from tsad_core.explain.projections import Projection
 from tsad_core.figures import theme
 from tsad_core.figures.axis import TimeAxis
-from tsad_core.figures.panels import panel_title
+from tsad_core.figures.panels import abridged, panel_title
 from tsad_core.result import Result
 
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "triangle-down", "x", "star")
@@ -128,6 +128,8 @@ def map_figure(
             add(np.flatnonzero(kind.members), marker, name=kind.name, showlegend=number < _MOST_KEYS)
     if names is not None:
         figure.add_trace(_names_trace(places, names))
+        room = 0.14 * (np.ptp(places[:, 0]) or 1)  # for the names at either side
+        figure.update_xaxes(range=[places[:, 0].min() - room, places[:, 0].max() + room])
     if path is not None and len(path):
         figure.add_traces(_path_traces(path, path_name))
     return figure
@@ -166,10 +168,10 @@ def _axis(projection: Projection, number: int) -> dict[str, Any]:
 def _names_trace(places: np.ndarray, names: Sequence[str]) -> go.Scatter:
     """A name goes on the first side of its point that is free of points and names, or else is left to the hover."""
     unit = (places - places.min(axis=0)) / np.where(np.ptp(places, axis=0) > 0, np.ptp(places, axis=0), 1)
-    texts, named, sides = [theme.shorten(name, 16) for name in names], [], []
+    texts, named, sides = [abridged(name, 16) for name in names], [], []
     taken = np.column_stack([unit, np.full((len(unit), 2), 0.01)])  # centres and half sizes
     for at, text in enumerate(texts):
-        half = np.array([0.0065 * len(text), 0.016])
+        half = np.array([0.008 * len(text), 0.016])
         for side, direction in _SIDES.items():
             centre = unit[at] + direction * (half + 0.016)
             if not (np.abs(taken[:, :2] - centre) < taken[:, 2:] + half).all(axis=1).any():

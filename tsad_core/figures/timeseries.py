@@ -36,6 +36,11 @@ def event_shading(result: Result) -> Shading:
     return Shading("Event", result.events[["first_row", "last_row"]].to_numpy() + np.array([0, 1]), theme.ALARM)
 
 
+def selected_shading(rows: Rows) -> Shading:
+    """An outline, so that an event's own shading shows through."""
+    return Shading("Selected", [rows], theme.SELECTED, outline=True)
+
+
 def label_shading(labels: pd.Series | np.ndarray) -> Shading:
     return Shading("Known fault", run_bounds(np.asarray(labels) == 1), theme.LABEL, strip=True)
 
@@ -104,7 +109,7 @@ def score_figure(
     labels = result.data.labels if labels is None else labels
     shadings = [event_shading(result), *unscored_shadings(result)]
     shadings += [] if labels is None else [label_shading(labels)]
-    shadings += [] if selected is None else [Shading("Selected", [selected], theme.SELECTED, outline=True)]
+    shadings += [] if selected is None else [selected_shading(selected)]
     scale = score_axis(result)
     figure = time_figure(axis, rows, height, shadings).update_layout(yaxis=scale, yaxis99_overlaying="y")
     for events in figure.select_traces({"name": "Event"}):  # a solid cap, as a short event's shading is faint
@@ -194,7 +199,7 @@ def _expected_traces(line: dict[str, Any], band: float | None, legend: bool) -> 
 
 
 def _shading_trace(shading: Shading, corners: list[Any]) -> go.Scatter:
-    top, opacity = (_LABEL_STRIP, 0.9) if shading.strip else (1, 0.2)
+    top, opacity = (_LABEL_STRIP, 0.9) if shading.strip else (1, 0.04 if shading.outline else 0.18)
     hatch = {"shape": shading.pattern, "fgcolor": theme.faded(shading.colour, 0.7), "size": 6, "solidity": 0.2}
     return go.Scatter(
         x=corners,
@@ -202,7 +207,7 @@ def _shading_trace(shading: Shading, corners: list[Any]) -> go.Scatter:
         yaxis="y99",
         name=theme.escape(shading.name),
         mode="lines" if shading.outline else "none",
-        line={"color": shading.colour, "width": 1.5},
+        line={"color": shading.colour, "width": 2},
         fill="toself",
         fillcolor=theme.faded(shading.colour, opacity),
         fillpattern=hatch | {"bgcolor": theme.faded(shading.colour, 0.1)} if shading.pattern else None,

@@ -10,13 +10,14 @@ from tsad_core.alarms.budget import rate_period
 from tsad_core.figures import theme
 
 _PANEL, _GAP = 0.066, 0.017  # shares of the figure's width
+_THOUSANDS = {"tickformat": "~s"}
 
 
 def add_tradeoff(figure: go.Figure, table: pd.DataFrame, spread: pd.DataFrame, step: int | None) -> go.Figure:
     """Narrow panels on the right of a score figure, from `evaluate.tradeoff`'s `tradeoff` and `distributions`."""
     period = "a week" if step else f"per {rate_period(step)[0] / 1000:g}k rows"
     curves: list[tuple[str, pd.Series, str, dict[str, Any]]] = [
-        (f"Events<br>{period}", table["rate"], theme.ALARM, {}),
+        (f"Events<br>{period}", table["rate"], theme.ALARM, _THOUSANDS if table["rate"].max() >= 1000 else {}),
         ("Time in<br>alarm (%)", 100 * table["in_alarm"], theme.ALARM, {}),
     ]
     if "caught" in table:
