@@ -53,3 +53,12 @@ def test_a_tuned_policy_and_muted_sensors_are_saved_with_the_model(tmp_path):
     assert (result.events["raised"] - result.events["onset"]).dt.total_seconds().tolist() == [180]
     assert result.notices.empty
     assert result.tuned(threshold=1e9).events.empty
+
+
+def test_a_tail_of_big_spikes_gets_a_narrower_margin_but_stays_below_the_threshold():
+    margins = []
+    for height in (50, 150, 100_000):
+        spiky = SCORES.copy()
+        spiky[::50] = height
+        margins.append(calibrate(spiky, "tail").threshold / height)
+    assert margins[0] > margins[1] > margins[2] > 1.1

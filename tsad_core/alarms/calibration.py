@@ -8,7 +8,9 @@ from tsad_core.alarms.policy import Policy
 from tsad_core.runs import cover, run_bounds
 
 _TAIL = 0.99
-_MARGIN = 1.75  # the threshold is this many times as far above the median as the tail is
+_MARGIN = 2.1  # the threshold is this many times as far above the median as the tail is
+_LONG_TAIL = 9  # medians; a longer one is made of spikes, which are a margin already
+_LEAST_MARGIN = 1.2
 _ENOUGH_ROWS = 2000  # fewer show less of what is normal, so the margin widens
 _CLEAR_SHARE = 0.3  # of the way back from the threshold to the median
 _BLOCKS = 10
@@ -25,7 +27,7 @@ def calibrate(healthy_scores: np.ndarray, rule: str) -> Policy:
         return Policy(threshold=float(healthy_scores.max()))
     middle, threshold = _levels(without_hidden_faults(healthy_scores), len(healthy_scores))
     deadband = min(_CLEAR_SHARE * (threshold - middle) / max(abs(threshold), 1e-12), 0.5)
-    return Policy(threshold=threshold, deadband=round(deadband, 2), on_delay=2, off_delay=3, merge=10, extreme=2)
+    return Policy(threshold=threshold, deadband=round(deadband, 2), on_delay=2, off_delay=3, merge=10, extreme=1.5)
 
 
 def without_hidden_faults(scores: np.ndarray) -> np.ndarray:
@@ -41,5 +43,7 @@ def without_hidden_faults(scores: np.ndarray) -> np.ndarray:
 
 def _levels(scores: np.ndarray, rows: int) -> Levels:
     middle, high = np.quantile(scores, [0.5, _TAIL])
-    margin = _MARGIN * max(1, _ENOUGH_ROWS / rows) ** 0.2
-    return Levels(float(middle), float(middle + margin * max(high - middle, 0.01 * abs(middle))))
+    tail = max(high - middle, 0.01 * abs(middle))
+    shrink = np.sqrt(_LONG_TAIL * middle / tail) if tail > _LONG_TAIL * middle > 0 else 1
+    margin = max(_MARGIN * shrink, _LEAST_MARGIN) * max(1, _ENOUGH_ROWS / rows) ** 0.2
+    return Levels(float(middle), float(middle + margin * tail))
