@@ -8,6 +8,7 @@ import pytest
 
 import tsad_core as tsad
 from tests.plants import plant
+from tsad_core import archive
 from tsad_core.models.registry import MODELS
 
 FIXTURES = Path(__file__).parent / "fixtures" / "models-v1"
@@ -42,6 +43,30 @@ def test_a_foreign_file_is_refused(tmp_path, content):
     (tmp_path / "m").write_bytes(content)
     with pytest.raises(tsad.TsadError, match="not a tsad model"):
         tsad.load(tmp_path / "m")
+
+
+def test_a_pickled_array_is_never_loaded(tmp_path):
+    with zipfile.ZipFile(tmp_path / "m", "w") as file:
+        file.writestr(
+            "manifest.json", json.dumps({"format": "tsad model", "version": 1, "state": {"$array": ["0.npy"]}})
+        )
+        with file.open("0.npy", "w") as member:
+            np.lib.format.write_array(member, np.array([{}]), allow_pickle=True)
+    with pytest.raises(tsad.TsadError, match="not a tsad model"):
+        archive.read_archive(tmp_path / "m", "model", lambda state: state)
+
+
+def test_another_kind_of_archive_is_refused(tmp_path):
+    with pytest.raises(tsad.TsadError, match="not a tsad model"):
+        tsad.load(
+            rewritten(FIXTURES / "pca.tsad", tmp_path / "m", lambda manifest: manifest.update(format="tsad watch"))
+        )
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(archive, "MOST_BYTES", 1000)
+    with pytest.raises(tsad.TsadError, match="more than the limit"):
+        tsad.load(FIXTURES / "pca.tsad")
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
