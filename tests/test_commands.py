@@ -122,3 +122,17 @@ def test_a_console_without_a_letter_still_gets_the_text():
         "-m", "tsad_app.cli", "models", stdout=subprocess.PIPE, env=os.environ | {"PYTHONIOENCODING": "ascii"}
     )
     assert done.returncode == 0 and "and residual" in done.stdout
+
+
+def test_a_model_in_the_place_of_data_is_named(capsys):
+    assert (run("train healthy.csv --model pca -o m"), run("score m m -o s")) == (0, 1)
+    assert "This is a tsad model file" in capsys.readouterr().err
+
+
+def test_a_full_disk_behind_standard_output_is_named(monkeypatch, capsys):
+    def full(text):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(sys.stdout, "write", full)
+    assert run("models") == 1
+    assert "No space left" in capsys.readouterr().err

@@ -1,8 +1,11 @@
 import os
 import stat
 
+import polars as pl
 import pytest
 
+import tsad_core as tsad
+from tests.plants import plant
 from tsad_core.errors import TsadError
 from tsad_core.files import replacing
 
@@ -33,3 +36,23 @@ def test_a_pipe_or_device_is_not_replaced(tmp_path):
     with pytest.raises(TsadError, match="a pipe"):
         write(tmp_path / "pipe", "new")
     assert (tmp_path / "pipe").is_fifo()
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    plant().to_csv("~/plant.csv")
+    tsad.fit(tsad.read("~/plant.csv"), "pca").save("~/m")
+    assert tsad.load("~/m").policy == tsad.load(tmp_path / "m").policy
+
+
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        (lambda: tsad.load(None), "path of a file"),
+        (lambda: tsad.read("plant.csv", "time"), "remembered takes"),
+        (lambda: tsad.fit(pl.DataFrame({"a": [1.0]})), "got polars.DataFrame"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_named(call, named):
+    with pytest.raises(TsadError, match=named):
+        call()

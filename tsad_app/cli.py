@@ -50,6 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
         return _PIPE_CLOSED
+    except OSError as error:  # such as a full disk behind standard output
+        print(f"tsad: {error}", file=sys.stderr)
+        return 1
 
 
 def _run(words: Sequence[str]) -> int:

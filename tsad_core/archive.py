@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tsad_core.errors import TsadError
-from tsad_core.files import replacing
+from tsad_core.files import expanded, replacing
 
 FORMAT_VERSION = 1
 MOST_BYTES = 2 << 30
@@ -39,7 +39,7 @@ def write_archive(path: str | Path, kind: str, state: dict[str, Any]) -> None:
 def read_archive(path: str | Path, kind: str, build: Callable[[dict[str, Any]], Built]) -> Built:
     """What `build` makes of the stored state. Whatever goes wrong on the way means that the file is damaged."""
     try:
-        file = Path(path).open("rb")  # noqa: SIM115
+        file = expanded(path).open("rb")
     except OSError as error:
         raise TsadError(f"Could not open {path}: {error.strerror}.") from error
     try:

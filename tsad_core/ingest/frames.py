@@ -35,9 +35,8 @@ def as_dataset(data: Dataset | pd.DataFrame) -> Dataset:
     if isinstance(data, Dataset):
         return data
     if not isinstance(data, pd.DataFrame):
-        raise TsadError(
-            f"Expected a table, but got {type(data).__name__}. Give a pandas DataFrame, or a Dataset from tsad.read."
-        )
+        kind = f"{type(data).__module__.partition('.')[0]}.{type(data).__name__}".removeprefix("builtins.")
+        raise TsadError(f"Expected a pandas DataFrame, or a Dataset from tsad.read, but got {kind}.")
     if not len(data):
         raise TsadError("The table has no rows. Give a row for each time and a column for each sensor.")
     given = tuple(map(str, data.columns.tolist()))

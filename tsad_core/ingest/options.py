@@ -70,6 +70,8 @@ class Choices:
     """One reading's overrides and hints, and its record of what was chosen and done."""
 
     def __init__(self, overrides: Mapping[str, Any], remembered: Mapping[str, Any] | None = None) -> None:
+        if not isinstance(remembered, Mapping | None):
+            raise TsadError("remembered takes an earlier file's options, such as monitor.provenance.reading.")
         self.given = checked(overrides)
         self.hints = checked(carry_over(remembered or {}))
         self.made: dict[str, Any] = dict(self.given)

@@ -116,7 +116,8 @@ def _joined(columns: dict[str, pl.Series]) -> pl.Series:
 
 def holds_half_day(cells: pl.Series) -> bool:
     """Nothing but AM and PM, apart from a stray cell such as a repeated header."""
-    return is_text(cells) and cells.count() > 0 and sample(cells).str.contains(_HALF_DAY).mean() > 0.9  # type: ignore[operator]
+    flags = sample(cells).str.contains(_HALF_DAY).to_list() if is_text(cells) else []
+    return sum(flags) > 0.9 * len(flags)
 
 
 def padded_clock(cells: pl.Series) -> pl.Series:

@@ -15,6 +15,7 @@ import polars as pl
 import pyarrow as pa
 
 from tsad_core.errors import TsadError
+from tsad_core.files import expanded
 from tsad_core.ingest.formats.delimited import text_tables
 from tsad_core.ingest.formats.workbook import check_sheet_sizes, is_workbook, sheet_table
 from tsad_core.ingest.limits import check_limit, check_shape, decoding
@@ -29,9 +30,7 @@ _CLUTTER = re.compile(r"(?i)(^|/)(__MACOSX/|\.|readme|licen[cs]e)|(/|\.(md|pdf|p
 
 def files_in(path: str | Path, limited: bool = True) -> list[Opener]:
     """A way to open the file, or each file in it if it is an archive."""
-    if not isinstance(path, str | Path):
-        raise TsadError(f"Give the path of a file, or a list of paths, not a {type(path).__name__}.")
-    path = Path(path)
+    path = expanded(path)
     try:
         with path.open("rb") as file:
             start = file.read(8)
@@ -50,6 +49,8 @@ def _members(path: Path, limited: bool) -> list[Opener]:
         check_limit("unpacked bytes", sum(member.file_size for member in archive.infolist()) * limited)
         if is_workbook(archive):
             return []
+        if archive.namelist()[:2] == ["manifest.json", "0.npy"]:
+            raise TsadError("This is a tsad model file. Give a table of readings in its place.")
         names = [name for name in archive.namelist() if not _CLUTTER.search(name)]
     if not names:
         raise TsadError("The zip archive holds no table. Put delimited text, Excel, Parquet or .npy files in it.")
