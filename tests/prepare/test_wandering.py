@@ -42,7 +42,33 @@ def test_a_lasting_offset_stays_in_alarm_through_the_seasons(sensor):
 def test_the_level_is_the_median_of_three_means_within_the_stretch():
     values = np.random.default_rng(0).normal(size=(200, 1)).cumsum(axis=0).astype(np.float32)
     history = np.r_[np.arange(120), np.arange(80)]
-    level = Wandering.fit(values, np.array([0])).level(values, history)
+    level = Wandering.fit(values, history, np.array([0])).follow(values, history).level
     for row in (20, 119, 125, 199):
         window = values[row - min(history[row], 20) : row + 1, 0]
         assert level[row, 0] == pytest.approx(np.median(window.reshape(3, -1).mean(axis=1)), abs=1e-5)
+
+
+@pytest.mark.parametrize("sigmas", [3, -4])
+def test_a_step_in_a_lone_wandering_sensor_stays_in_alarm_until_it_is_gone(sigmas, tmp_path):
+    healthy, new = (frame.drop(columns="inlet") for frame in seasons())
+    stepped = new.copy()
+    stepped.iloc[2000:3500, -1] += sigmas * healthy["outside"].std()
+    monitor = tsad.fit(healthy)
+    result = monitor.score(stepped)
+    assert result.alarm.iloc[2005:3500].all()
+    assert not result.alarm.iloc[:2000].any()
+    assert result.alarm.iloc[3700:].equals(monitor.score(new).alarm.iloc[3700:])
+    stream, streamed = monitor.stream(), []
+    for start in range(0, len(stepped), 250):
+        streamed.append(stream.push(stepped[start : start + 250]).score)
+        stream.save(tmp_path / "stream")
+        stream = monitor.stream(resume=tmp_path / "stream")
+    np.testing.assert_allclose(np.concatenate(streamed), result.score, rtol=1e-3)
+
+
+def test_a_season_that_turns_ten_times_faster_is_still_no_fault():
+    healthy, new = (frame.drop(columns="inlet") for frame in seasons())
+    pace = np.ptp(healthy["outside"]) / len(healthy)
+    monitor = tsad.fit(healthy)
+    rows = monitor.score(new.assign(outside=new["outside"] - 10 * pace * np.arange(len(new)))).rows
+    assert np.abs(rows.steadied(0, len(new))[:, -1]).max() < 1.5

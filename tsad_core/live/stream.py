@@ -18,6 +18,7 @@ from tsad_core.live.intake import Block, Calendar, Intake
 from tsad_core.live.tracker import Change, Event, Tracker, events_frame
 from tsad_core.models.contract import Scores
 from tsad_core.monitor import Monitor
+from tsad_core.prepare.wandering import Wandered
 from tsad_core.result import STATES, state_codes
 
 
@@ -87,6 +88,7 @@ class Stream:
         self.monitor = monitor
         self._intake, self._tracker = Intake(monitor), Tracker(monitor.policy, monitor.step)
         self._tail = Block.empty(len(monitor.preparation.inputs))
+        self._wandered: Wandered | None = None  # over the tail's rows
         self._origin: int | None = None  # the first stamp, from which the clock counts
         self._learner: Any = None
         if learn:
@@ -134,6 +136,7 @@ class Stream:
             "intake": self._intake.state(),
             "tracker": self._tracker.state(),
             "tail": vars(self._tail),
+            "wandered": self._wandered and self._wandered._asdict(),
             "origin": self._origin,
             "learner": self._learner and self._learner.state(),
         }
@@ -146,6 +149,7 @@ class Stream:
         stream._intake.restore(state["intake"])
         stream._tracker.restore(state["tracker"])
         stream._tail, stream._origin = Block(**state["tail"]), state["origin"]
+        stream._wandered = state["wandered"] and Wandered(**state["wandered"])
         if stream._learner:
             stream._learner.restore(state["learner"])
         return stream
@@ -159,13 +163,15 @@ class Stream:
         self._origin = int(new.stamps[0]) if self._origin is None else self._origin
         timed = calendar.timed and monitor.step
         clock = (block.stamps - self._origin) / monitor.step if timed else np.arange(len(block), dtype=float)
+        fill = not monitor.detector.takes_gaps
         rows = monitor.preparation.rows_from_arrays(
-            block.readings, clock, block.starts, fill=not monitor.detector.takes_gaps, muted=monitor.muted
+            block.readings, clock, block.starts, fill=fill, muted=monitor.muted, before=self._wandered
         )
         scores = monitor.scorer.score(rows, first, using=self._learner and self._learner.learn)
         follows = ~np.isnan(rows.elapsed[first:])
         alarm, changes = self._tracker.push(new.stamps, scores.score, follows, scores.contributions)
         self._tail = block[-(monitor.preparation.lookback + monitor.detector.context) :]
+        self._wandered = Wandered(rows.level[-len(self._tail) :].copy(), rows.corridor)
         codes = state_codes(scores.score, alarm, rows.off[first:], rows.no_data[first:])
         return Update(monitor, calendar, new, scores, codes, rows.missing[first:], changes)
 

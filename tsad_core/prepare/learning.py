@@ -50,8 +50,10 @@ def learn_preparation(data: Dataset, plan: Plan, *, fill: bool) -> tuple[Prepara
     if rule := plan.off_rule:  # stored under the sensor's name as the data spells it
         plan = replace(plan, off=require(rule.sensor, data.sensors, "") + str(plan.off).strip()[len(rule.sensor) :])
     sensors, values = list(used), np.ascontiguousarray(values)
-    wandering = Wandering.fit(values, np.flatnonzero([sensor.action == "drifting" for sensor in used.values()]))
-    values[:, wandering.sensors] -= wandering.level(values, run_lengths(~np.isnan(elapsed)))
+    drifting = np.flatnonzero([sensor.action == "drifting" for sensor in used.values()])
+    history = run_lengths(~np.isnan(elapsed))
+    wandering = Wandering.fit(values, history, drifting)
+    values[:, wandering.sensors] -= wandering.follow(values, history).level
     stand_ins = gaps.StandIns.fit(values)
     preparation = Preparation(sensors, step, plan, scaling, wandering, stand_ins, data.units, data.descriptions)
     values, history = _usable_rows(values, elapsed, preparation, fill)

@@ -12,7 +12,7 @@ from tsad_core.prepare import gaps, names, timeline
 from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.scaling import Scaling
 from tsad_core.prepare.stuck import Stuck
-from tsad_core.prepare.wandering import Wandering, shifted
+from tsad_core.prepare.wandering import Wandered, Wandering, shifted
 from tsad_core.runs import run_lengths
 
 _BLOCK_CELLS = 2_000_000
@@ -32,6 +32,7 @@ class Rows:
     no_data: np.ndarray
     wandering: np.ndarray  # positions of the sensors whose level is free to wander
     level: np.ndarray  # (rows, wandering sensors) where they have wandered to
+    corridor: np.ndarray  # as `Wandered.corridor`, after the last row
 
     def steadied(self, start: int, stop: int) -> np.ndarray:
         """What a detector sees: the values, less their wandering."""
@@ -86,7 +87,14 @@ class Preparation:
         return self.rows_from_arrays(readings, clock, starts, fill=fill, muted=muted)
 
     def rows_from_arrays(
-        self, readings: np.ndarray, clock: np.ndarray, starts: np.ndarray, *, fill: bool, muted: Collection[str] = ()
+        self,
+        readings: np.ndarray,
+        clock: np.ndarray,
+        starts: np.ndarray,
+        *,
+        fill: bool,
+        muted: Collection[str] = (),
+        before: Wandered | None = None,
     ) -> Rows:
         """`readings` has a column for each of `inputs`, `clock` counts steps; `starts` flags where runs start."""
         elapsed = elapsed_steps(clock, starts)
@@ -100,12 +108,13 @@ class Preparation:
         missing = np.isnan(values)
         no_data = (missing | (self.scaling.low == self.scaling.high)).all(axis=1)
         history = stretch_history(~off & (run_lengths(no_data) < timeline.LONGEST_SKIP - 1), elapsed)
-        wandering, level, lost = self.wandering.sensors, self.wandering.level(values, history), missing
+        wandering, lost = self.wandering.sensors, missing
+        level, corridor = self.wandering.follow(values, history, before)
         if fill and missing.any():
             steadied = shifted(values, wandering, -level)
             lost = self.stand_ins.fill(steadied, history)
             np.copyto(values, shifted(steadied, wandering, level), where=missing)
-        return Rows(values, missing, lost, frozen, history, elapsed, off, no_data, wandering, level)
+        return Rows(values, missing, lost, frozen, history, elapsed, off, no_data, wandering, level, corridor)
 
     def state(self) -> dict[str, Any]:
         return asdict(self)
