@@ -12,15 +12,13 @@ from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.ingest import as_dataset, carry_over
 from tsad_core.models.registry import detector_class
-from tsad_core.models.settings import Setting
+from tsad_core.models.settings import checked_seed
 from tsad_core.monitor import Monitor, Provenance
 from tsad_core.prepare.learning import check_windows, learn_preparation
 from tsad_core.prepare.names import listed
 from tsad_core.prepare.plan import Plan
 from tsad_core.progress import Progress, Reporter
 from tsad_core.scoring import Scorer
-
-SEED = Setting(0, "The same seed gives the same model.", low=0, high=2**32 - 1)
 
 
 def fit(
@@ -38,8 +36,7 @@ def fit(
     `settings` are the model's own, and the fields of Plan: ranges, exclude, off, step, actions, prior and groups.
     `budget` is how many false events a week to accept.
     """
-    if SEED.parse(seed) is None:
-        raise TsadError(f"seed must be {SEED.allowed}, not {seed!r}.")
+    seed = checked_seed(seed)
     plan = Plan(**{item.name: settings.pop(item.name) for item in fields(Plan) if item.name in settings})
     kind, data, report = detector_class(model), as_dataset(healthy), Reporter(progress, cancel, "Preparing")
     detector = kind(kind.Settings.parse(settings))
@@ -47,7 +44,7 @@ def fit(
     report(0)
     preparation, rows = learn_preparation(data, plan, fill=not kind.takes_gaps)
     check_windows(rows, detector.warmup, preparation.step)
-    detector.fit(rows, int(seed), report.part("Training", 0.02, 0.9))
+    detector.fit(rows, seed, report.part("Training", 0.02, 0.9))
     calibrating = report.part("Calibrating", 0.9, 1)
     calibrating(0)
     scores = detector.held_out_scores(rows).astype(float)
@@ -58,7 +55,7 @@ def fit(
     ignored = [name for name in data.sensors if name not in preparation.sensors]
     notes = [f"Left out of the model: {listed(ignored)}."] if ignored else []
     index = data.frame.index
-    provenance = Provenance(int(seed), len(rows.values), str(index[0]), str(index[-1]), carry_over(data.options), notes)
+    provenance = Provenance(seed, len(rows.values), str(index[0]), str(index[-1]), carry_over(data.options), notes)
     monitor = Monitor(model, preparation, scorer, calibrate(scores, detector.settings.calibration), scores, provenance)
     if budget is not None:
         met = monitor.budget(budget)

@@ -13,6 +13,7 @@ from tsad_core.alarms.events import event_table
 from tsad_core.dataset import Dataset
 from tsad_core.files import replacing
 from tsad_core.models.contract import Scores
+from tsad_core.plurals import counted
 from tsad_core.prepare.notices import instrument_notices
 from tsad_core.prepare.preparation import Rows
 
@@ -143,7 +144,7 @@ class Result:
     def __repr__(self) -> str:
         shares = self.state.value_counts(normalize=True, sort=False)
         states = ", ".join(f"{share:.1%} {state}" for state, share in shares.items() if share)
-        summary = f"Result({len(self.data):,} rows, {len(self.episodes[1]):,} events; {states})"
+        summary = f"Result({len(self.data):,} rows, {counted(len(self.episodes[1]), 'event')}; {states})"
         return "\n".join([summary, *self.notices["message"]])
 
 

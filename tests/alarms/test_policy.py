@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from tsad_core import TsadError
-from tsad_core.alarms.events import event_table
+from tsad_core.alarms.events import event_table, most_blamed
 from tsad_core.alarms.policy import Policy
 
 MINUTE = 60 * 10**9
@@ -87,3 +87,8 @@ def test_events_give_their_times_their_peak_and_their_sensors():
 def test_a_senseless_policy_is_refused_by_name(settings, named):
     with pytest.raises(TsadError, match=named):
         Policy(**{"threshold": 1} | settings).delays(None)
+
+
+def test_sensors_with_only_the_blame_that_all_get_are_not_named():
+    blame = np.array([[7, 6, 25, 8, 7, 6], [7, 6, 25, 18, 7, 6]], float)
+    assert most_blamed(blame, "abcdef") == [("c",), ("c", "d")]

@@ -161,6 +161,8 @@ def test_the_plan_is_saved_with_the_model_and_the_command_line_gives_the_same(tm
         ({"off": "flow < 1e9"}, "1,500 machine off"),
         ({"off": "flow < 1 for a while"}, "length of time"),
         ({"step": "1s"}, "finer than the data"),
+        ({"groups": "flow,heat"}, "list of lists, not 'flow,heat'"),
+        ({"actions": ["flow"]}, "actions as a dict"),
     ],
 )
 def test_a_wrong_plan_names_its_cause(plan, cause):

@@ -100,3 +100,8 @@ def test_an_export_with_fewer_decimals_gives_a_notice_and_no_alarm():
     result = tsad.fit(healthy, model="pca").score(new)
     assert result.notices[["sensor", "kind"]].to_numpy().tolist() == [["gauge", "rounded"]]
     assert [(event.first_row, event.sensors[0]) for event in result.events.itertuples()] == [(1000, "gauge")]
+
+
+def test_a_file_without_the_off_rule_s_sensor_says_what_follows():
+    result = tsad.fit(plant(), model="pca", off="flow < 50").score(plant(seed=1).drop(columns="flow"))
+    assert "a shutdown will show as an event" in result.notices["message"].item()

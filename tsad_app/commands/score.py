@@ -14,6 +14,7 @@ from tsad_app.commands.terminal import progress_bar, say
 from tsad_core import exports
 from tsad_core.ingest import LIMITS, NeedsWholeFile, read_chunks
 from tsad_core.live.stream import Update
+from tsad_core.plurals import counted
 from tsad_core.result import STATES
 
 WHOLE_FILE_BYTES = 500 << 20  # a larger file is worked through in chunks
@@ -105,5 +106,5 @@ def _score_chunks(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tuple
         for name, count in zip(monitor.sensors, missing, strict=True)
         if count > rows / 100 and name not in monitor.muted
     )
-    summary = "\n".join(chain([f"Result({rows:,} rows, {len(ended):,} events; {shares})"], notices))
+    summary = "\n".join(chain([f"Result({rows:,} rows, {counted(len(ended), 'event')}; {shares})"], notices))
     return stream.table(ended), summary

@@ -14,9 +14,8 @@ from tsad_app.text import literal, notice, telling_errors
 from tsad_app.widgets import bound, select
 from tsad_core.alarms.budget import rate_period
 from tsad_core.figures import theme
-from tsad_core.fitting import SEED
 from tsad_core.models.registry import MODELS, detector_class
-from tsad_core.models.settings import Setting
+from tsad_core.models.settings import SEED, Setting
 from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.prior import read_edges
 from tsad_core.prepare.timeline import describe_rows

@@ -8,6 +8,7 @@ import numpy as np
 from tsad_core.alarms.policy import Policy
 from tsad_core.alarms.sweep import Sweep
 from tsad_core.errors import TsadError
+from tsad_core.plurals import counted
 from tsad_core.prepare.timeline import describe_rows
 
 _WEEK = 7 * 86400 * 10**9
@@ -39,7 +40,7 @@ def meet_budget(healthy_scores: np.ndarray, default: Policy, step: int | None, e
     allowed = events * len(healthy_scores) / rows
     sweep = Sweep(healthy_scores, np.ones(len(healthy_scores), bool), default, step, healthy_scores)
     threshold, held_out = sweep.threshold_within(allowed), describe_rows(len(healthy_scores), step)
-    rate = f"{events:g} false event{'s' * (events != 1)} {period}"
+    rate = f"{counted(events, 'false event')} {period}"
     if allowed >= _LEAST_EVENTS:
         return Budget(threshold, True, f"Set for about {rate}, on {held_out} of healthy data.")
     needed = describe_rows(_LEAST_EVENTS * rows / events, step)

@@ -34,6 +34,8 @@ def event_table(
 
 def most_blamed(blame: np.ndarray, sensors: Sequence[str]) -> list[tuple[str, ...]]:
     """For each row of (events, sensors) blame, the few sensors that carry most of it."""
+    if (quiet := len(sensors) // 5) > 0:  # noise alone earns every sensor some blame
+        blame = blame - np.partition(blame, quiet, axis=1)[:, quiet, None]
     order = np.argsort(-blame, axis=1, kind="stable")[:, :NAMED_SENSORS]
     top = np.take_along_axis(blame, order, axis=1)
     counts = np.maximum(1, (top > _NAMED_SHARE * top[:, :1]).sum(axis=1))

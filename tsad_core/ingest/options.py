@@ -7,6 +7,7 @@ from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from tsad_core.errors import TsadError
+from tsad_core.plurals import counted
 
 NONE = "none"  # as a column's name: the file has no such column
 
@@ -84,7 +85,7 @@ class Choices:
     def count(self, number: int, noun: str, sentence: str) -> None:
         """Note `sentence` with "{}" replaced by, say, "3 rows"; nothing if there were none."""
         if number:
-            self.notes.append(sentence.replace("{}", f"{number:,} {noun}{'s' * (number != 1)}", 1))
+            self.notes.append(sentence.replace("{}", counted(number, noun), 1))
 
     def dropped(self, names: list[str], why: str) -> None:
         self.count(len(names), "column", f"Left out {{}} {why}: {listed(names)}.")

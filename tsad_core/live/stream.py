@@ -18,6 +18,7 @@ from tsad_core.live.intake import Block, Calendar, Intake
 from tsad_core.live.tracker import Change, Event, Tracker, events_frame
 from tsad_core.models.contract import Scores
 from tsad_core.monitor import Monitor
+from tsad_core.plurals import counted
 from tsad_core.prepare.wandering import Wandered
 from tsad_core.result import STATES, state_codes
 
@@ -75,7 +76,7 @@ class Update:
 
     def __repr__(self) -> str:
         now = [f"now {STATES[self.codes[-1]]}"] if len(self) else []
-        said = [f"{len(self):,} rows", *now, *(f"event {event.number} {kind}" for kind, event in self.changes[-4:])]
+        said = [counted(len(self), "row"), *now, *(f"event {event.number} {kind}" for kind, event in self.changes[-4:])]
         return f"Update({', '.join(said)})"
 
 
@@ -177,7 +178,8 @@ class Stream:
 
     def __repr__(self) -> str:
         learning = ", learning" if self.learns else ""
-        return f"Stream({self.monitor.model}{learning}, {self._intake.taken:,} rows, {self._tracker.count:,} events)"
+        rows, events = counted(self._intake.taken, "row"), counted(self._tracker.count, "event")
+        return f"Stream({self.monitor.model}{learning}, {rows}, {events})"
 
 
 def _fingerprint(monitor: Monitor) -> str:

@@ -77,7 +77,7 @@ def fit_encoder(
     if not spread.any():
         raise TsadError("Nothing varies in these series, so there is nothing to learn.")
     fitted = FittedEncoder(encoder, steps.mean(axis=0).filled(0), np.where(spread > 0, spread, 1))
-    encoder.fit(fitted.standardise(arrays), seed, Reporter(progress, cancel))
+    encoder.fit(fitted.standardise(arrays), model_settings.checked_seed(seed), Reporter(progress, cancel))
     return fitted
 
 

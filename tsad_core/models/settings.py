@@ -26,7 +26,7 @@ class Setting:
         if isinstance(self.default, bool):
             return "true or false"
         kind = "a whole number" if isinstance(self.default, int) else "a number"
-        return f"{kind} from {self.low:g} to {self.high:g}"
+        return f"{kind} from {self.low:,.12g} to {self.high:,.12g}"
 
     def parse(self, value: Any) -> Any:
         """The value in this setting's type, or None if it is not allowed. Text is taken as typed at a prompt."""
@@ -44,6 +44,15 @@ class Setting:
         if not self.low <= number <= self.high or (whole and not number.is_integer()):
             return None
         return int(number) if whole else number
+
+
+SEED = Setting(0, "The same seed gives the same model.", low=0, high=2**32 - 1)
+
+
+def checked_seed(seed: Any) -> int:
+    if (parsed := SEED.parse(seed)) is None:
+        raise TsadError(f"seed must be {SEED.allowed}, not {seed!r}.")
+    return parsed
 
 
 def setting(default: bool | int | float | str, help: str, **limits: Any) -> Any:

@@ -11,6 +11,7 @@ from tsad_core.prepare.timeline import describe_rows
 from tsad_core.runs import run_lengths
 
 _LEAST_DROPOUT_ROWS = 30
+_NO_OFF_RULE = "Without it the off rule cannot be applied, and a shutdown will show as an event."
 _MESSAGES = {
     "missing": "{sensor} is not in the data, so it was not monitored.",
     "empty": "{sensor} has no readings, so it was not monitored.",
@@ -38,9 +39,11 @@ def instrument_notices(data: Dataset, rows: Rows, preparation: Preparation, mute
             count = int((rows.missing[:, at] & running).sum()) if kind == "dropout" else len(places)
             when = start if data.has_time else f"row {start}"
             message = _MESSAGES[kind].format(sensor=sensor, start=when, length=describe_rows(count, preparation.step))
+            if kind in ("missing", "empty") and (rule := preparation.plan.off_rule) and rule.sensor == sensor:
+                message += f" {_NO_OFF_RULE}"
             notices.append((sensor, kind, start, end, count, message))
     for sensor in set(preparation.inputs) - set(preparation.sensors) - set(data.sensors):
-        message = f"{sensor} is not in the data, so the off rule could not be applied."
+        message = f"{sensor} is not in the data. {_NO_OFF_RULE}"
         notices.append((sensor, "missing", index[0], index[-1], len(data), message))
     return pd.DataFrame(notices, columns=["sensor", "kind", "start", "end", "rows", "message"])
 

@@ -60,10 +60,13 @@ class Plan:
 
     def __post_init__(self) -> None:
         for name in ("ranges", "exclude", "prior", "groups"):
-            given = list(getattr(self, name) or ())
-            if any(isinstance(item, str) or not np.iterable(item) for item in given):
+            given = getattr(self, name) or ()
+            given = list(given) if _is_list(given) else given
+            if not _is_list(given) or not all(map(_is_list, given)):
                 raise TsadError(f"Give {name} as a list of {'lists' if name == 'groups' else 'pairs'}, not {given!r}.")
             object.__setattr__(self, name, [[_as_json(part) for part in item] for item in given])
+        if not isinstance(self.actions, dict):
+            raise TsadError(f"Give actions as a dict of sensor and action, not {self.actions!r}.")
         if self.step is not None:
             object.__setattr__(self, "step", str(self.step))
 
@@ -119,6 +122,10 @@ class Plan:
         np.fill_diagonal(allowed, False)
         kept = [place[name] for name in used]
         return allowed[np.ix_(kept, kept)]
+
+
+def _is_list(given: object) -> bool:
+    return np.iterable(given) and not isinstance(given, str)
 
 
 def _as_json(part: object) -> int | str:
