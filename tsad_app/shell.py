@@ -1,5 +1,6 @@
 """What surrounds every page: the sidebar, the shared selection, and what is shown when something goes wrong."""
 
+import gc
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -74,6 +75,7 @@ def _import_models_soon() -> None:
     def load() -> None:
         with suppress(ImportError):  # the page that needs it says so
             import_module("torch")
+        gc.freeze()  # or each full collection would walk all these modules, and hold up a page
 
     timer = threading.Timer(1.0, load)
     timer.daemon = True
