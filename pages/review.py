@@ -1,5 +1,7 @@
 """Give the events their verdicts, see what has drifted, and retrain from what was learnt."""
 
+import streamlit as st
+
 from tsad_app import verdicts
 from tsad_app.layout import heading
 from tsad_app.needs import require_result
@@ -9,7 +11,9 @@ heading("Review", "Say what each event was, then let the model learn from it.")
 result = require_result()
 review = verdicts.review()
 
+with st.container(horizontal=True, vertical_alignment="center", gap="large"):
+    review_table.progress(result, review)
+    review_table.exchange(result, review)
 review_table.events(result, review)
-review_table.exchange(result, review)
 retraining.drifted(result, review)
 retraining.retrain(result, review)

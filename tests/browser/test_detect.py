@@ -61,6 +61,7 @@ def test_zoom_brings_detail_and_an_event_leads_to_explain(dashboard, workspace, 
 
 
 def test_policy_budget_and_muting_are_saved_and_a_second_tab_keeps_them(dashboard, visit, server, workspace, own_model):
+    workspace.models.tune(own_model, lambda monitor: monitor.tuned(deadband=0.14))
     other = visit(server, dashboard.selection)
     page, _ = dashboard.open("detect", model=own_model), other.open("detect", model=own_model)
     page.get_by_role("tab", name="Alarm policy").click()
@@ -68,8 +69,9 @@ def test_policy_budget_and_muting_are_saved_and_a_second_tab_keeps_them(dashboar
         page.get_by_role("spinbutton", name=label).fill(value)
         page.keyboard.press("Enter")
         dashboard.settle()
+    expect(page.get_by_role("spinbutton", name="Deadband (%)")).to_have_value("14")
     dashboard.click("Set the threshold from it")
-    expect(page.get_by_text("too short to promise 0.1 events a week")).to_be_visible()
+    expect(page.get_by_text("too short to promise 0.1 false events a week")).to_be_visible()
 
     other.page.get_by_role("tab", name="Sensors").click()
     other.choose("Muted sensors", "PI103")

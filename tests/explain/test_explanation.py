@@ -124,6 +124,12 @@ def test_a_step_long_after_a_short_lead_in_is_not_told():
     assert facts["move"].dropna().to_dict() == {"heat": "rose"}
 
 
+def test_a_sensor_that_crept_up_and_dropped_back_is_not_said_to_fall():
+    new = with_offset(plant(400, seed=1), "heat", slice(200, 240), np.linspace(0, 20, 40))
+    heat = tsad.fit(plant(), "pca").score(new).explain((new.index[200], new.index[299])).facts.loc["heat"]
+    assert heat["direction"] == "high" and pd.isna(heat["move"])
+
+
 def test_shape_similarity_matches_its_definition():
     values = np.random.default_rng(0).normal(size=(130, 2)).cumsum(axis=0)
     wanted, *others = (values[at : at + 20] - values[at : at + 20].mean(axis=0) for at in [40, *range(111)])

@@ -101,7 +101,7 @@ def _measures(counts: dict[str, float]) -> None:
         ("Events", f"{counts['events']:,.0f}", f"On this data. {unjudged}"),
         ("Faults caught", of("faults caught", "confirmed faults"), "Confirmed faults during which the alarm is on."),
         ("False alarms", of("false alarms still raised", "known false alarms"), "Known ones that it still raises."),
-        ("In alarm", theme.percent(counts["time in alarm"]), "The share of the monitored time."),
+        ("Time in alarm", theme.percent(counts["time in alarm"]), "The share of the monitored time."),
     )
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         for label, value, help in measures:

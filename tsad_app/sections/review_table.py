@@ -15,7 +15,7 @@ from tsad_core import Result, exports
 from tsad_core.report import cards
 from tsad_core.review import VERDICTS, Review, Verdict, read_verdicts
 
-_ROW_PIXELS, _MOST_ROWS_SHOWN = 33, 10
+_ROW_PIXELS, _MOST_ROWS_SHOWN = 33, 8
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,16 @@ class _Line:
     verdict: Verdict | None
 
 
+def progress(result: Result, review: Review) -> None:
+    judged, count = int((review.events(result)["verdict"] != "").sum()), len(result.events)
+    st.progress(judged / count if count else 1.0, f"Events reviewed: {judged:,} of {count:,}")
+
+
 def events(result: Result, review: Review) -> None:
     if not (lines := _lines(result, review)):
         with empty_state("No events to review", "No alarm was raised. To add a missed event, drag over its period."):
             button_to("detect", "Go to Detect", primary=True)
         return
-    judged, count = sum(1 for line in lines if line.event and line.verdict), len(result.events)
-    st.progress(judged / count if count else 1.0, f"Events reviewed: {judged:,} of {count:,}")
     chosen = st.dataframe(
         _table(result, lines),
         key=f"review-{hash(tuple(lines))}",  # a selection must not outlive the lines that it was made on
@@ -48,7 +51,7 @@ def events(result: Result, review: Review) -> None:
 
 
 def exchange(result: Result, review: Review) -> None:
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, width="content"):
         table = exports.table_bytes(review.to_frame())
         icon = ":material/download:"
         st.download_button("Export verdicts", table, "verdicts.csv", on_click="ignore", icon=icon, disabled=not review)

@@ -59,6 +59,9 @@ def sensor_facts(result: Result, start: int, stop: int) -> list[SensorFacts]:
     facts = []
     for at in [*order[:MOST_SENSORS], *others[signs[others] != 0][:_MOST_MOVERS]]:
         name, (left, reading) = result.monitor.sensors[at], sensor_departure(result, at, start, stop)
+        move = {1: "rose", -1: "fell"}.get(signs[at])
+        if left and (left.direction, move) in (("high", "fell"), ("low", "rose")):  # it was on its way back
+            move = None
         facts.append(
             SensorFacts(
                 name,
@@ -68,8 +71,8 @@ def sensor_facts(result: Result, start: int, stop: int) -> list[SensorFacts]:
                 left.direction if left else None,
                 left.onset if left else None,
                 reading,
-                {1: "rose", -1: "fell"}.get(signs[at]),
-                int(moved_at[at]) if signs[at] else None,
+                move,
+                int(moved_at[at]) if move else None,
             )
         )
     return facts
