@@ -9,6 +9,7 @@ from tsad_core.models.windows import spread_evenly, windows_at
 from tsad_core.progress import Reporter
 
 _MOST_ROWS = 50_000
+_MOST_CELLS = 100_000_000  # of all windows; the cost of each grows with the square of its size
 _CHUNK = 2048
 _RIDGE = 0.2  # of the variance of a sensor's steps, so that a smooth signal's small steps are not drowned
 _RIDGE_LIMITS = (1e-8, 0.02)
@@ -39,7 +40,8 @@ class Regression:
 
     @classmethod
     def of(cls, values: np.ndarray, rows: np.ndarray, window: int, report: Reporter) -> Self:
-        rows, sensors = spread_evenly(rows, _MOST_ROWS), values.shape[1]
+        sensors = values.shape[1]
+        rows = spread_evenly(rows, min(_MOST_ROWS, _MOST_CELLS // (sensors * window)))
         means = np.stack([values[rows - lag].mean(axis=0, dtype=float) for lag in range(window, -1, -1)], axis=1)
         covariance, cross = np.zeros((sensors * window,) * 2), np.zeros((sensors, sensors * window))
         variance, steps = np.zeros(sensors), np.zeros(sensors)
