@@ -93,7 +93,7 @@ def table(results: Path, ranking: pd.DataFrame) -> None:
             "peak": column.NumberColumn(
                 "Peak (×)", help="The highest score, as a multiple of the threshold.", format="compact"
             ),
-            "sensors": column.TextColumn("Most blamed", help="The sensors behind its longest event."),
+            "sensors": column.TextColumn("Most to blame", help="The sensors behind its longest event."),
             "last_event": column.TextColumn("Last event", help="When the last event began."),
             "monitored": column.NumberColumn("Monitored", help="The running time that was scored.", format="%d%%"),
             "note": column.TextColumn("Note"),

@@ -40,9 +40,8 @@ def worth_naming(facts: list[SensorFacts]) -> list[SensorFacts]:
     steppers = [one for one in suspects if one.moved_at is not None and one.moved_at <= (leader.onset or one.moved_at)]
     if steppers and not leader.move and (leader.furthest is None or leader.furthest.usual):
         leader = min(steppers, key=lambda one: one.moved_at or 0)
-    others = [one for one in rest if one is not leader and ((one.move and one.direction) or one in blamed)][
-        :_MOST_OTHERS
-    ]
+    notable = [one for one in rest if (one.move and one.direction) or one in blamed]
+    others = [one for one in notable if one is not leader][:_MOST_OTHERS]
     return [leader, *sorted(others, key=lambda one: (one.moved_at if one.move else one.onset) or 0)]
 
 
