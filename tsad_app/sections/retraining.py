@@ -59,10 +59,8 @@ def _start(result: Result, review: Review, old: ModelEntry, data: str, again: bo
     if healthy is None:
         return
     said, controls = st.empty(), st.container(horizontal=True, vertical_alignment="center")
-    button, quiet = (
-        controls.container(width="content"),
-        controls.checkbox("Also learn the quiet time", help=_QUIET_HELP),
-    )
+    button, key = controls.container(width="content"), f"quiet-{old.id}-{data}"
+    quiet = controls.checkbox("Also learn the quiet time", key=key, help=_QUIET_HELP, persist_state="session")
     added = int(normal_rows(result, review, quiet=quiet).sum())
     possible = bool(added or (healthy.id == data and review))
     length = describe_rows(added, result.monitor.step if result.data.has_time else None)
