@@ -1,4 +1,4 @@
-"""Time a fleet of ten servers locally and on a loopback Dask cluster: python benchmarks/fleet.py DATA [--model NAME]
+"""Time a fleet of ten servers locally and on a loopback Dask cluster: python -m benchmarks.fleet DATA [--model NAME]
 
 DATA/anomaly/smd holds a folder for each server, with train.parquet and test.parquet. Times are wall seconds. Local
 ones include starting the processes; the cluster is up beforehand, as a user's would be, but has imported nothing.

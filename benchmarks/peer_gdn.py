@@ -1,4 +1,4 @@
-"""GDN's speed beside one built on torch_geometric's GATConv, on one core: python benchmarks/peer_gdn.py
+"""GDN's speed beside one built on torch_geometric's GATConv, on one core: python -m benchmarks.peer_gdn
 
 Both sides train in the same loop, in batches of 32, with every neighbour slot filled. The peer has the output
 layers of the row it stands beside. Our scoring includes deviations and blame; the peer's is its forward pass alone.

@@ -1,4 +1,4 @@
-"""RRCF's speed beside `krcf`, AWS's Rust forest, on one core: python benchmarks/peer_rrcf.py
+"""RRCF's speed beside `krcf`, AWS's Rust forest, on one core: python -m benchmarks.peer_rrcf
 
 Both have 40 trees of 256 points and the same decay, and both have seen the same stream before the clock starts.
 `krcf` takes one point a call, which is all that it offers. Ours takes a block, and always attributes.

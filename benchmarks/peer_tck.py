@@ -1,4 +1,4 @@
-"""TCK's fitting time beside the `tck` package, in processor seconds: python benchmarks/peer_tck.py
+"""TCK's fitting time beside the `tck` package, in processor seconds: python -m benchmarks.peer_tck
 
 270 series of 29 steps and 12 variables, half missing; 30 members of each size from 2 to 40.
 The peer fits one member of every third size, with the bounds that its own `fit` would pass, and its time is scaled up.

@@ -1,10 +1,9 @@
-"""RaPP beside its published figures: python benchmarks/published_rapp.py DATA_FOLDER
+"""RaPP beside its published figures: python -m benchmarks.published DATA rapp
 
 On Steel Plates Faults each class in turn is normal: 80% of it trains, and the rest is told from all other classes.
 The figure is the mean AUROC. Settings are the defaults, but for a window and a smoothing of 1: rows have no order.
 """
 
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +43,3 @@ def rows(data_folder: Path) -> list[dict]:
             check = f"RaPP AUROC, steel_plates, one class normal, {kind.upper()}, {score}"
             answer.append({"check": check, "ours": round(float(ours[score].mean()), 3), "published": value})
     return answer
-
-
-if __name__ == "__main__":
-    print(pd.DataFrame(rows(Path(sys.argv[1]))).to_string(index=False))

@@ -1,6 +1,5 @@
-"""RRCF on its paper's three experiments: python benchmarks/published_rrcf.py DATA_FOLDER"""
+"""RRCF on its paper's three experiments: python -m benchmarks.published DATA rrcf"""
 
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -77,7 +76,3 @@ def rows(data_folder: Path) -> list[dict]:
         taxi(folder, "paper's settings", TAXI_SETTINGS),
         taxi(folder, "default settings", {}),
     ]
-
-
-if __name__ == "__main__":
-    print(pd.DataFrame(rows(Path(sys.argv[1]))).to_string(index=False))

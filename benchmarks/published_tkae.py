@@ -1,10 +1,9 @@
-"""TCK and TKAE beside their reference figures: python benchmarks/published_tkae.py DATA_FOLDER
+"""TCK and TKAE beside their reference figures: python -m benchmarks.published DATA tkae
 
 Japanese Vowels is resampled to 29 steps before values are removed at random, as in the kernels released with TKAE,
 from which TCK's reference figures come. We know of no figures for TKAE, so it stands beside simpler methods.
 """
 
-import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -81,7 +80,3 @@ def rows(data_folder: Path) -> list[dict]:
         for name, error in filling_errors(aligned, train, test).items():
             add(f"Squared error of filling with {name}", missing, error)
     return answer
-
-
-if __name__ == "__main__":
-    print(pd.DataFrame(rows(Path(sys.argv[1]))).to_string(index=False))

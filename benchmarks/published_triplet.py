@@ -1,9 +1,8 @@
-"""The triplet encoder beside its published figures: python benchmarks/published_triplet.py DATA_FOLDER
+"""The triplet encoder beside its published figures: python -m benchmarks.published DATA triplet
 
 Accuracy is that of an RBF SVM on the codes, with our default settings. The published figures are for 10 negatives.
 """
 
-import sys
 import time
 from pathlib import Path
 
@@ -73,7 +72,3 @@ def rows(data_folder: Path) -> list[dict]:
     check = "Triplet step on basic_motions, paper's settings, seconds on one core (beside the authors' code)"
     seconds = round(step_seconds(sets / "basic_motions"), 3)
     return [*accuracies, {"check": check, "ours": seconds, "published": AUTHORS_STEP_SECONDS}]
-
-
-if __name__ == "__main__":
-    print(pd.DataFrame(rows(Path(sys.argv[1]))).to_string(index=False))

@@ -1,6 +1,6 @@
 """Time the reader on generated files, each in a fresh process so that its peak memory is its own.
 
-python benchmarks/reading.py [--rows 1000000] [--only NAME]
+python -m benchmarks.reading [--rows 1000000] [--only NAME]
 """
 
 import argparse

@@ -4,6 +4,7 @@ import pytest
 import tsad_core as tsad
 from tests.plants import plant, with_offset
 from tsad_core.alarms.calibration import calibrate
+from tsad_core.alarms.sweep import Sweep
 
 SCORES = np.random.default_rng(0).chisquare(10, 10_000)
 
@@ -62,3 +63,12 @@ def test_a_tail_of_big_spikes_gets_a_narrower_margin_but_stays_below_the_thresho
         spiky[::50] = height
         margins.append(calibrate(spiky, "tail").threshold / height)
     assert margins[0] > margins[1] > margins[2] > 1.1
+
+
+def test_a_budget_of_one_keeps_a_long_fault_whole_though_it_breaks_up_near_its_top():
+    score = SCORES[:2000].copy()
+    score[100:] += 60
+    sweep = Sweep(score, np.ones(2000, bool), calibrate(SCORES, "tail"), None, SCORES)
+    ((alarmed, events),) = sweep.alarms(np.array([sweep.threshold_within(1)]))
+    assert events == 1
+    assert 1890 < len(alarmed) < 1920

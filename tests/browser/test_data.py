@@ -71,7 +71,7 @@ def test_from_the_first_screen_to_a_plan_that_survives_a_reload(start_server, vi
     tab.drag_across("readings", 0.1, 0.9)
     assert page.get_by_label("Healthy from").input_value().startswith("2025-01-01 02:")  # the plant's clock
     enter(tab, "Healthy from", "soon")
-    expect(page.get_by_role("alert")).to_contain_text("A range needs two times")
+    expect(page.get_by_role("alert")).to_contain_text("A period needs two times")
     enter(tab, "Healthy from", "2025-01-01 01:00")
     enter(tab, "Healthy to", "2025-01-01 20:59")
     page.get_by_role("radio", name="Excluded").click()

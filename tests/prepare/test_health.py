@@ -135,3 +135,10 @@ def test_units_and_descriptions_follow_a_sensor_to_the_result(tmp_path):
     tsad.fit(healthy, model="pca").save(tmp_path / "model.tsad")
     data = tsad.load(tmp_path / "model.tsad").score(plant(seed=1).rename(columns=str.upper)).data
     assert (data.units["heat"], data.descriptions["heat"]) == ("°C", "Bearing temperature")
+
+
+@pytest.mark.parametrize(("count", "value", "glitchy"), [(1, 30, True), (20, 30, False), (20, 900_000, True)])
+def test_the_more_wild_readings_there_are_the_wilder_they_must_be_to_be_glitches(count, value, glitchy):
+    healthy = plant()
+    healthy.iloc[np.arange(count) * 70 + 5, 1] = value + np.arange(count)
+    assert ("glitchy" in check_sensors(healthy, np.ones(len(healthy), bool))["pressure"].flags) == glitchy

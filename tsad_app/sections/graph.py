@@ -21,6 +21,7 @@ from tsad_core.figures.graph import graph_figure
 from tsad_core.figures.panels import compact
 from tsad_core.figures.timeseries import Shading, score_figure, sensors_figure
 from tsad_core.models.contract import HasGraph
+from tsad_core.plurals import counted
 
 _AROUND = 16
 _FORECAST_PANELS = 5
@@ -79,9 +80,7 @@ def network(view: GraphView, moment: Moment | None, focus: Focus) -> np.ndarray 
         shown = _scope(view, focus)
         links = min(most, 3)
         if most > 1:
-            counts = {count: f"Top {count} link{'s' * (count > 1)} each" for count in range(1, most)} | {
-                most: "All links"
-            }
+            counts = {count: f"Top {counted(count, 'link')} each" for count in range(1, most)} | {most: "All links"}
             links = st.selectbox(
                 "Links", counts, links - 1, counts.__getitem__, label_visibility="collapsed", width=160
             )
@@ -173,7 +172,7 @@ def _scope(view: GraphView, focus: Focus) -> np.ndarray | None:
     groups, sizes = np.unique(view.groups, return_counts=True)
     options: dict[Any, str] = {"all": f"All sensors · {len(view.groups):,}", "around": "Around the selected sensor"}
     for group, size in sorted(zip(groups.tolist(), sizes.tolist(), strict=True), key=lambda pair: pair[0] < 0):
-        options[group] = f"{group_name(group)} · {size:,} sensor{'s' * (size > 1)}"
+        options[group] = f"{group_name(group)} · {counted(size, 'sensor')}"
     scope = st.selectbox("Show", options, 0, options.__getitem__, label_visibility="collapsed", width=220)
     if scope == "all":
         return None

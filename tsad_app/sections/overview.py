@@ -16,6 +16,7 @@ from tsad_core import Dataset
 from tsad_core.figures import theme
 from tsad_core.figures.healthy import healthy_shadings, overview_figure
 from tsad_core.figures.timeseries import label_shading
+from tsad_core.plurals import counted
 from tsad_core.prepare.timeline import describe_rows, typical_step
 from tsad_core.workspace import DatasetEntry
 from tsad_core.workspace.remembering import is_like
@@ -94,7 +95,7 @@ def preview(data: Dataset) -> None:
 
 
 def _summary(data: Dataset) -> str:
-    parts = [f"{len(data):,} rows", f"{len(data.sensors):,} sensor{'s' * (len(data.sensors) != 1)}"]
+    parts = [f"{len(data):,} rows", counted(len(data.sensors), "sensor")]
     if step := typical_step(data):
         first, last = theme.moment(data.frame.index.min()), theme.moment(data.frame.index.max())
         parts += [f"a row every {describe_rows(1, step)}", f"{first} to {last}"]

@@ -9,6 +9,7 @@ from tsad_app.sections.healthy_data import Choice
 from tsad_app.text import telling_errors
 from tsad_core.figures import theme
 from tsad_core.figures.healthy import sparkline
+from tsad_core.plurals import counted
 from tsad_core.prepare.health import ACTIONS, FLAGS, check_sensors
 from tsad_core.workspace.storage import digest
 
@@ -18,7 +19,7 @@ _ROW_HEIGHT, _ROWS_IN_VIEW = 32, 12
 
 def badge(choice: Choice) -> None:
     if choice.data.frame.size <= _CHECKED_UNASKED and (count := _checked(choice.key, choice)["Flags"].map(bool).sum()):
-        label = f"{count:,} sensor{'s' * int(count != 1)} flagged"
+        label = f"{counted(count, 'sensor')} flagged"
         st.button(label, type="tertiary", icon=":material/flag:", on_click=_open_tab)
 
 

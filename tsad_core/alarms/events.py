@@ -13,9 +13,9 @@ def event_table(
     episodes: np.ndarray, score: pd.Series, contributions: pd.DataFrame | None, step: int | None
 ) -> pd.DataFrame:
     """One row an event, numbered from 1. `cleared` is missing while an event is still open."""
-    index, scores = score.index, score.to_numpy()
+    index, scores = score.index, np.fmax(score.to_numpy(), -np.inf)  # an unscored row is no peak
     onset, raised, cleared = episodes.T
-    peak = np.array([start + np.nanargmax(scores[start:stop]) for start, _, stop in episodes.tolist()], int)
+    peak = np.array([start + scores[start:stop].argmax() for start, _, stop in episodes.tolist()], int)
     timed = isinstance(index, pd.DatetimeIndex)
     table = {
         "onset": index[onset],

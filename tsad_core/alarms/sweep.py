@@ -43,18 +43,15 @@ class Sweep:
             yield positions[alarm], len(episodes)
 
     def threshold_within(self, events: float) -> float:
-        """The lowest threshold that gives at most so many events, above the one that gives the most.
+        """The lowest threshold that gives at most so many events, sought from the policy's own.
 
-        Below that one, events only run together. Near the top, a long fault may break into many, so the first threshold
-        to exceed the count is not the last to keep within it.
+        Counts mislead at both ends: far down, events run together, and near the top a long fault breaks into many.
         """
-        levels = self.thresholds()
-        if not len(levels):
-            return self.policy.threshold
-        counts = self._counts(levels)
-        busiest = len(counts) - 1 - int(counts[::-1].argmax())
-        lowest = busiest + int(np.argmax(counts[busiest:] <= events))
-        finer = np.linspace(levels[max(lowest - 1, busiest)], levels[lowest], _LEVELS // 2)
+        levels = np.union1d(self.thresholds(), self.policy.threshold)
+        counts, own = self._counts(levels), int(np.searchsorted(levels, self.policy.threshold))
+        start = own if counts[own] > events else own - int(counts[own::-1].argmax())
+        lowest = start + int(np.argmax(counts[start:] <= events))
+        finer = np.linspace(levels[max(lowest - 1, start)], levels[lowest], _LEVELS // 2)
         return float(finer[np.argmax(self._counts(finer) <= events)])
 
     def _counts(self, thresholds: np.ndarray) -> np.ndarray:

@@ -36,7 +36,7 @@ FLAGS = {
 
 SENTINELS = np.array([-99999, -32768, -9999, -999.9, -999.25, -999, -200, -99.9, -99, 9999, 32767, 65535, 99999])
 _LEAST_FROZEN_ROWS = 30
-_GLITCH_RANGES = 4
+_GLITCHES = ((0.001, 4), (0.02, 300))  # at most this share of readings, this many ranges of the rest away
 _SAMPLE_ROWS = 5000
 _WANDERING_SHARE = 0.4
 
@@ -135,10 +135,13 @@ def _sentinels(seen: np.ndarray) -> tuple[float, ...]:
 
 def _glitches(readings: np.ndarray) -> np.ndarray:
     """Flags for rare readings far beyond all the rest. One would set the sensor's scale, and hide its faults."""
-    seen = readings[~np.isnan(readings)]
-    rare = min(max(2, len(seen) // 1000), (len(seen) - 1) // 2)
-    low, high = np.partition(seen, [rare, -1 - rare])[[rare, -1 - rare]]
-    return (np.abs(readings - (low + high) / 2) > _GLITCH_RANGES * (high - low)) & (high > low)
+    seen, flags = np.sort(readings[~np.isnan(readings)]), np.zeros(len(readings), bool)
+    for share, ranges in _GLITCHES:
+        rare = min(max(2, int(share * len(seen))), (len(seen) - 1) // 2)
+        middle, reach = (seen[rare] + seen[-1 - rare]) / 2, ranges * (seen[-1 - rare] - seen[rare])
+        if reach > 0:
+            flags |= (readings < middle - reach) | (readings > middle + reach)
+    return flags
 
 
 def _counts_up(seen: np.ndarray) -> bool:

@@ -89,7 +89,7 @@ class Plan:
         """Flags for the rows that are not healthy, by reason. A row may have several reasons."""
         index, reasons = data.frame.index, {}
         if self.ranges:
-            reasons["outside the healthy ranges"] = ~timeline.span_rows(index, self.ranges)
+            reasons["outside the healthy periods"] = ~timeline.span_rows(index, self.ranges)
         if self.exclude:
             reasons["excluded"] = timeline.span_rows(index, self.exclude)
         if rule := self.off_rule:

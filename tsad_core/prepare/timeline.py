@@ -78,9 +78,9 @@ def span_rows(index: pd.Index, spans: Iterable[Span]) -> np.ndarray:
             first, last = (place(end, index) for end in span)
         except (TypeError, ValueError) as error:
             ends = "two times" if isinstance(index, pd.DatetimeIndex) else "two row numbers"
-            raise TsadError(f"A range needs {ends}, its first and its last, not {span!r}.") from error
+            raise TsadError(f"A period needs {ends}, its first and its last, not {span!r}.") from error
         if first > last:
-            raise TsadError(f"The range from {first} to {last} ends before it starts.")
+            raise TsadError(f"The period from {first} to {last} ends before it starts.")
         inside |= (places >= first) & (places <= last)
     return inside
 

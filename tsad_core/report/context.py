@@ -10,6 +10,7 @@ import numpy as np
 
 from tsad_core.figures import theme
 from tsad_core.models.registry import MODELS
+from tsad_core.plurals import counted
 from tsad_core.prepare.names import listed
 from tsad_core.prepare.timeline import describe_rows, run_starts
 from tsad_core.report.cards import length
@@ -30,17 +31,17 @@ def summary(result: Result, review: Review) -> list[str]:
         said = ["No event was raised." if scored else "No row could be scored, so nothing was monitored."]
     else:
         share = theme.percent(counts["alarm"] / scored)
-        said = [f"{_counted(len(events), 'event')} kept the alarm on for {share} of the monitored time."]
+        said = [f"{counted(len(events), 'event')} kept the alarm on for {share} of the monitored time."]
         verdicts = Counter(events["verdict"])
         judged = [
-            _counted(verdicts[name], _NOUNS[name]) if name in _NOUNS else f"{verdicts[name]:,} {name}"
+            counted(verdicts[name], _NOUNS[name]) if name in _NOUNS else f"{verdicts[name]:,} {name}"
             for name in VERDICTS
             if verdicts[name]
         ]
         waiting = f"; {verdicts['']:,} not yet reviewed" if verdicts[""] else ""
         said.append(f"Verdicts: {', '.join(judged)}{waiting}." if judged else "None has been reviewed yet.")
     if missed := len(missed_faults(result, review)):
-        said.append(f"{_counted(missed, 'known fault')} raised no alarm.")
+        said.append(f"{counted(missed, 'known fault')} raised no alarm.")
     if result.alarm.iloc[-1]:
         said.append("The alarm was still on at the end of the data.")
     return said
@@ -102,10 +103,6 @@ def reproduction(result: Result, names: Mapping[str, str]) -> dict[str, str]:
 
 def _state_counts(result: Result) -> dict[str, int]:
     return result.state.value_counts().to_dict()
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _pairs(values: Mapping[str, Any]) -> str:

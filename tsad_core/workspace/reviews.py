@@ -28,7 +28,7 @@ def change_review(workspace: Workspace, dataset: str, change: Callable[[Review],
 
 def start_retraining(workspace: Workspace, model: str, healthy: str, scored: str, quiet: bool = False) -> Job:
     """The finished job's `outcome["retrained"]` is the new model's ID. The old model stays as it is."""
-    name = workspace.models.entry(model).name.partition(", retrained")[0] + ", retrained"
+    name = "Retrained: " + workspace.models.entry(model).name.removeprefix("Retrained: ")
     return workspace.jobs.submit(_retrain, name, model=model, healthy=healthy, scored=scored, name=name, quiet=quiet)
 
 

@@ -62,9 +62,9 @@ class Auto(Detector):
         return [self, self.gdn, self.rapp]
 
     def fit(self, healthy: Healthy, seed: int, report: Reporter) -> None:
-        self.gdn.fit(healthy, seed, report.part("Training GDN", 0, 0.4))
-        self.rapp.fit(healthy, seed, report.part("Training RaPP", 0.4, 0.75))
-        report = report.part("Learning the healthy ranges", 0.75, 1)
+        self.gdn.fit(healthy, seed, report.part("Learning the graph (GDN)", 0, 0.4))
+        self.rapp.fit(healthy, seed, report.part("Learning the patterns (RaPP)", 0.4, 0.75))
+        report = report.part("Learning what is usual", 0.75, 1)
         sensors, spikes = healthy.values.shape[1], (_SPIKE_SHARE * np.ptp(healthy.values, axis=0)) ** 2
         noise = np.maximum(healthy.noise, spikes).clip(_LEAST_NOISE)
         moments = Moments.of(healthy, int(np.clip(_MOST_COLUMNS // sensors, 2, _LINEAR_WINDOW)), noise)
