@@ -50,7 +50,7 @@ with profile:
         notice("No row in this period has a score." if span else "There are no events. Drag across the chart instead.")
         st.stop()
     notice(layers.finding())
-    charts.show(profile_figure(layers, "Median here"), "profile", toolbar=False)
+    charts.show(profile_figure(layers, "Median here"), "profile")
     st.caption("Share of its rows above the healthy limit")
     for column, title, share, help in zip(st.columns(3, gap=None), SCORES, layers.beyond, SCORE_HELP, strict=False):
         column.metric(title, theme.percent(share), help=help)

@@ -29,7 +29,7 @@ names = {
 
 with st.container(border=True):
     st.markdown(literal(" ".join(context.summary(result, review))))
-    show(score_figure(result, labels=review.labels(result.data), height=230), key="overview", toolbar=False)
+    show(score_figure(result, labels=review.labels(result.data), height=230), key="overview")
 
 usual, events = document.usual_events(result, review), review.events(result)
 offered = events[events.index.isin(usual) | (events["peak"].rank(ascending=False) <= 5 * document.MOST_CARDS)]

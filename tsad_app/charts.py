@@ -20,10 +20,15 @@ _SCRIPT = (STATIC / "time_chart.js").read_text("utf-8")
 _MESSAGES = ("view", "threshold", "range", "click")
 
 
-def show(figure: go.Figure, key: str | None = None, toolbar: bool = True, **selecting: Any) -> Any:
-    """Any figure. `selecting` is `on_select` and `selection_mode` of `st.plotly_chart`."""
+def show(figure: go.Figure, key: str) -> None:
+    """A figure to look at, redrawn in place when it changes."""
+    _mount(figure, key, {"plain": True, "drag": False, "hint": "", "heard": 0}, {})
+
+
+def streamlit_chart(figure: go.Figure, key: str, toolbar: bool = True, **options: Any) -> Any:
+    """For a figure that reports selections or stretches. It is slower to appear, as it loads a second Plotly."""
     config = theme.CONFIG | ({} if toolbar else {"displayModeBar": False})
-    return st.plotly_chart(figure, key=key, theme=None, config=config, **selecting)
+    return st.plotly_chart(figure, key=key, theme=None, config=config, **options)
 
 
 @dataclass
@@ -85,11 +90,6 @@ def time_chart(
         "heard": max(memory.heard.values(), default=0),
     }
     _mount(draw(view), key, controls, {f"on_{name}_change": hear for name in _MESSAGES})
-
-
-def show_changing(figure: go.Figure, key: str) -> None:
-    """A figure that is redrawn as it grows. `show` would blank it on every change."""
-    _mount(figure, key, {"plain": True, "drag": False, "hint": "", "heard": 0}, {})
 
 
 def _mount(figure: go.Figure, key: str, controls: dict[str, Any], callbacks: dict[str, Any]) -> None:

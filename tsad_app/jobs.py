@@ -70,7 +70,7 @@ def watch(id: str) -> None:
             st.button("Cancel", key=f"cancel-{id}", on_click=workspace().jobs.cancel, args=[id])
         _progress(job)
         if job.losses:
-            charts.show_changing(loss_figure(job.losses), key=f"losses-{id}")
+            charts.show(loss_figure(job.losses), key=f"losses-{id}")
         st.caption("This goes on in the background. You can leave the page, or reload it.")
 
 

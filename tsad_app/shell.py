@@ -70,11 +70,12 @@ def _picker(label: str, entries: Sequence[DatasetEntry | ModelEntry], save: Call
 
 @cache
 def _import_models_soon() -> None:
-    """Torch takes seconds to import. Do that once the first page is on screen, before a model needs it."""
+    """These take seconds to import. Do that once the first page is on screen, before a model needs them."""
 
     def load() -> None:
-        with suppress(ImportError):  # the page that needs it says so
-            import_module("torch")
+        for module in ("torch", "numba", "networkx", "scipy.optimize"):
+            with suppress(ImportError):  # the page that needs it says so
+                import_module(module)
         gc.freeze()  # or each full collection would walk all these modules, and hold up a page
 
     timer = threading.Timer(1.0, load)

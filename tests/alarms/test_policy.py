@@ -51,9 +51,9 @@ def test_an_extreme_score_skips_the_delay():
 @pytest.mark.parametrize("seed", range(200))
 def test_any_policy_matches_its_slow_twin_and_is_causal(seed):
     rng = np.random.default_rng(seed)
-    score = rng.choice([1, 4, 4.5, 5, 6, 6, 30, np.nan], rng.integers(1, 60))
+    score = rng.choice([1, 4, 4.5, 5, 6, 6, 30, np.nan], rng.integers(1, 60)).repeat(1 + seed % 4)
     follows = rng.random(len(score)) > 0.05
-    on, off, merge = map(int, rng.integers([1, 1, 0], [4, 4, 5]))
+    on, off, merge = map(int, rng.integers([1, 1, 0], [4 + seed % 7, 4 + seed % 7, 5]))
     policy = Policy(threshold=5, deadband=rng.choice([0, 0.2]), on_delay=on, off_delay=off, merge=merge)
     alarm, episodes = policy.episodes(score, follows, None)
     assert (alarm.tolist(), episodes.tolist()) == slow_episodes(policy, score, follows)

@@ -114,7 +114,7 @@ def metrics(comparison: Comparison) -> None:
             st.caption("The best of each row is in bold.")
     if curves:
         with curves:
-            charts.show(curves_figure(comparison, _short_names(comparison)), "curves", toolbar=False)
+            charts.show(curves_figure(comparison, _short_names(comparison)), "curves")
             st.caption("Lines try every threshold. Dots are the alarms as they stand.")
     extra = [] if labelled else ["Add labels, or give verdicts on events, to see which model is right."]
     if notes := comparison.notes + extra:

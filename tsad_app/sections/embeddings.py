@@ -129,7 +129,7 @@ def kernel(result: Result) -> None:
         f"{len(alignment.rows)} windows from across the data. Over all pairs of them, the two similarities have a "
         f"correlation of {theme.number(alignment.correlation, 2)}, where 1 is full agreement."
     )
-    charts.show(figures.alignment_figure(result, alignment), "kernel", toolbar=False)
+    charts.show(figures.alignment_figure(result, alignment), "kernel")
 
 
 def _catch(result: Result, embedded: Embedded, chosen: np.ndarray, things: str) -> None:
@@ -146,7 +146,7 @@ def _catch(result: Result, embedded: Embedded, chosen: np.ndarray, things: str) 
     if table.empty:
         notice("No sensor has readings both inside and outside the lasso.")
     else:
-        charts.show(apart_figure(table, about), "apart", toolbar=False)
+        charts.show(apart_figure(table, about), "apart")
     if things == "runs":
         names = [literal(_run_names(result, embedded)[at]) for at in chosen[:30]]
         st.caption(f"Runs: {', '.join(names)}{' and more' * (len(chosen) > len(names))}")
@@ -154,7 +154,7 @@ def _catch(result: Result, embedded: Embedded, chosen: np.ndarray, things: str) 
 
 def _lassoed(figure: go.Figure, key: str) -> np.ndarray:
     with st.container(key="map"):
-        state = charts.show(figure, key, on_select="rerun", selection_mode=["lasso", "box"])
+        state = charts.streamlit_chart(figure, key, on_select="rerun", selection_mode=["lasso", "box"])
     return np.unique([point["customdata"] for point in state["selection"]["points"] if "customdata" in point]).astype(
         int
     )

@@ -31,7 +31,7 @@ def blame(explanation: Explanation) -> None:
     ranking, heatmap = st.columns([2, 5], gap="medium")
     with ranking:
         figure = figures.blame_figure(explanation, height + _BAR_PIXELS)
-        charts.show(figure.update_layout(margin_t=figure.layout.margin.t + _BAR_PIXELS), key="blame", toolbar=False)
+        charts.show(figure.update_layout(margin_t=figure.layout.margin.t + _BAR_PIXELS), key="blame")
     with heatmap:
         basis = "its expected value" if has_expected(explanation.result) else "its healthy range"
         charts.time_chart(
@@ -85,7 +85,7 @@ def look_alikes(explanation: Explanation) -> None:
             st.rerun()
     with overlay:
         figure = figures.card_figure(explanation, overlay=match, height=180 + 80 * len(explanation.named))
-        charts.show(figure, key="look-alike", toolbar=False)
+        charts.show(figure, key="look-alike")
 
 
 def filled_readings(result: Result) -> None:

@@ -97,7 +97,7 @@ def network(view: GraphView, moment: Moment | None, focus: Focus) -> np.ndarray 
             focus.sensor = int(point.get("customdata", focus.sensor))
 
     with st.container(key="network"):
-        charts.show(figure, key, toolbar=False, on_select=choose, selection_mode="points")
+        charts.streamlit_chart(figure, key, toolbar=False, on_select=choose, selection_mode="points")
     return shown
 
 
@@ -128,7 +128,7 @@ def neighbours(view: GraphView, moment: Moment | None, focus: Focus) -> None:
     names = [" · ".join(filter(None, [name, about.descriptions.get(name)])) for name in about.sensors]
     label, save = "Sensor: click one in the graph, or search", partial(setattr, focus, "sensor")
     select(label, dict(enumerate(names)), focus.sensor, save, "graph-sensor", help=_ATTENTION)
-    charts.show(neighbours_figure(view, focus.sensor, moment), "neighbours", toolbar=False)
+    charts.show(neighbours_figure(view, focus.sensor, moment), "neighbours")
 
 
 def forecasts(result: Result, view: GraphView, moment: Moment | None, focus: Focus) -> None:
@@ -165,7 +165,7 @@ def matrix(view: GraphView, moment: Moment | None, focus: Focus, shown: np.ndarr
         shown, name = view.nearest(focus.sensor, 40), literal(view.monitor.sensors[focus.sensor])
         st.caption(f"Too many sensors for one matrix. These are the {len(shown)} most closely tied to {name}.")
     height = int(np.clip(14 * len(shown) + 220, 380, 660))
-    charts.show(attention_figure(view, moment, shown, height), "matrix", toolbar=False)
+    charts.show(attention_figure(view, moment, shown, height), "matrix")
 
 
 def _scope(view: GraphView, focus: Focus) -> np.ndarray | None:

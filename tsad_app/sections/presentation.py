@@ -39,7 +39,7 @@ def show(result: Result, review: Review) -> None:
             f'<p class="tsad-slide-title">{html.escape(" · ".join(facts))}</p>' + sentence_html(explanation.sentence)
         )
         figure = card_figure(explanation).update_layout(height=None, font_size=17, dragmode=False)
-        charts.show(
+        charts.streamlit_chart(
             figure.update_traces(line_width=2, selector={"mode": "lines"}), key="slide", toolbar=False, height="stretch"
         )
     with st.container(key="slide-keys", horizontal=True, horizontal_alignment="right", vertical_alignment="center"):

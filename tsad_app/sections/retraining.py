@@ -85,7 +85,7 @@ def _compare(old: Result, new: Result, review: Review, entry: ModelEntry) -> Non
         with column, st.container(border=True):
             st.markdown(f"**{name.capitalize()} model**")
             _measures(table[name].to_dict())
-            charts.show(score_figure(result, labels=labels, height=270), key=f"{name}-model", toolbar=False)
+            charts.show(score_figure(result, labels=labels, height=270), key=f"{name}-model")
     st.caption("The new model has learnt from this very history, so it may do less well on the next.")
     st.button("Switch to the new model", type="primary", on_click=_switch, args=[entry])
 

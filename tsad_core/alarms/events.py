@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from tsad_core.runs import cover
+
 NAMED_SENSORS = 3
 _NAMED_SHARE = 0.2  # of the most blamed sensor's blame
 
@@ -25,7 +27,9 @@ def event_table(
         "duration": index[cleared - 1] - index[onset] + pd.Timedelta(step or 0) if timed else cleared - onset,
         "peak": scores[peak],
         "peak_at": index[peak],
-        "sensors": [()] * len(episodes) if contributions is None else _blamed(contributions, episodes),
+        "sensors": [()] * len(episodes)
+        if contributions is None
+        else _blamed(contributions, scores > -np.inf, episodes),
         "first_row": onset,
         "last_row": cleared - 1,
     }
@@ -42,11 +46,11 @@ def most_blamed(blame: np.ndarray, sensors: Sequence[str]) -> list[tuple[str, ..
     return [tuple(sensors[at] for at in row[:count]) for row, count in zip(order.tolist(), counts, strict=True)]
 
 
-def _blamed(contributions: pd.DataFrame, episodes: np.ndarray) -> list[tuple[str, ...]]:
-    values = contributions.to_numpy()
-    blame = np.zeros((len(episodes), values.shape[1]))
-    for total, (start, _, stop) in zip(blame, episodes.tolist(), strict=True):
-        total[:] = values[start:stop].sum(axis=0, dtype=float)
-        if np.isnan(total[0]):  # merged across unscored rows
-            total[:] = np.nansum(values[start:stop], axis=0, dtype=float)
-    return most_blamed(blame, list(contributions.columns))
+def _blamed(contributions: pd.DataFrame, scored: np.ndarray, episodes: np.ndarray) -> list[tuple[str, ...]]:
+    """One sparse product sums every event's scored rows, without a copy of them."""
+    from scipy.sparse import csr_array
+
+    values, rows = contributions.to_numpy(), np.flatnonzero(cover(episodes[:, [0, 2]], len(scored)) & scored)
+    firsts = np.r_[np.searchsorted(rows, episodes[:, 0]), len(rows)]
+    membership = csr_array((np.ones(len(rows), values.dtype), rows, firsts), shape=(len(episodes), len(scored)))
+    return most_blamed(membership @ values, list(contributions.columns))

@@ -8,7 +8,7 @@ import numpy as np
 
 from tsad_core.errors import TsadError
 from tsad_core.prepare.timeline import Duration, in_rows
-from tsad_core.runs import run_bounds, run_lengths
+from tsad_core.runs import run_bounds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,11 +46,12 @@ class Policy:
         on, off, _ = self.delays(step)
         above = score > self.threshold
         below = score < self.clear_level if self.deadband else ~above
-        raises = _running(above, follows) >= on
+        raises = _held(above, follows, on)
         raises |= above & (score > self.threshold + (self.extreme - 1) * abs(self.threshold))
-        clears = (_running(below, follows) >= off) | np.isnan(score) | ~follows
-        decided = np.maximum.accumulate(np.where(raises | clears, np.arange(len(score), dtype=np.int32), -1))
-        return np.where(decided < 0, active, raises[decided])
+        clears = _held(below, follows, off) | np.isnan(score) | ~follows
+        orders = np.where(raises, np.int8(1), -clears.view(np.int8))
+        given = np.flatnonzero((orders != 0) & np.diff(orders, prepend=np.int8(0)).astype(bool))
+        return np.repeat(np.r_[active, raises[given]], np.diff(given, prepend=0, append=len(score)))
 
     def episodes(self, score: np.ndarray, follows: np.ndarray, step: int | None) -> tuple[np.ndarray, np.ndarray]:
         """The alarm, and each event's rows: (onset, raised, cleared). Cleared is the first row out of alarm."""
@@ -58,14 +59,22 @@ class Policy:
         raised, cleared = run_bounds(alarm).T
         splits = np.flatnonzero(alarm[1:] & alarm[:-1] & ~follows[1:]) + 1
         raised, cleared = np.union1d(raised, splits), np.union1d(cleared, splits)
-        onset = raised + 1 - _running(score > self.threshold, follows)[raised]
-        gaps_before = np.cumsum(~follows)
-        apart = (onset[1:] - cleared[:-1] > self.delays(step)[2]) | (
-            gaps_before[onset[1:]] > gaps_before[cleared[:-1] - 1]
-        )
+        breaks = np.flatnonzero(~follows)
+        crossings = np.union1d(run_bounds(score > self.threshold)[:, 0], breaks)
+        onset = crossings[np.searchsorted(crossings, raised, side="right") - 1]
+        broken = np.searchsorted(breaks, onset[1:], side="right") > np.searchsorted(breaks, cleared[:-1])
+        apart = broken | (onset[1:] - cleared[:-1] > self.delays(step)[2])
         first, last = np.r_[True, apart][: len(raised)], np.r_[apart, True][: len(raised)]
         return alarm, np.column_stack([onset[first], raised[first], cleared[last]])
 
 
-def _running(flags: np.ndarray, follows: np.ndarray) -> np.ndarray:
-    return np.minimum(run_lengths(flags), run_lengths(follows) + 1)
+def _held(flags: np.ndarray, follows: np.ndarray, rows: int) -> np.ndarray:
+    """Where the flag has been true for so many unbroken rows. Each pass doubles how far back it has looked."""
+    if rows == 1:
+        return flags.copy()
+    held, reach = flags & follows & np.r_[False, flags][:-1], 1
+    while reach < min(rows - 1, len(flags)):
+        lag = min(reach, rows - 1 - reach)
+        held[lag:] &= held[:-lag]
+        reach += lag
+    return held
