@@ -157,3 +157,10 @@ def test_suspects_match_leaving_each_sensor_out_in_turn():
     quickly = [row[row >= 0].tolist() for row in find_suspects(levels, np.linalg.inv(covariance))]
     assert quickly == [slowly(level) for level in levels]
     assert {0, 1, 2, 3} <= set(map(len, quickly))
+
+
+def test_wild_neighbours_imply_no_impossible_value(monitor):
+    wild = NEW.copy()
+    wild.iloc[FAULT, 1:4] += 30 * NEW.std().iloc[1:4].to_numpy() * [-1, 1, 1]
+    expected = monitor.score(wild).expected["flow"]
+    assert expected.max() < HEALTHY["flow"].max() + 0.11 * np.ptp(HEALTHY["flow"])

@@ -82,11 +82,12 @@ def sensor_departure(result: Result, at: int, start: int, stop: int) -> tuple[De
     """Judged by the model's band. A model may follow a sensor astray, so the healthy range has the last word."""
     first, sensor = lead_in(result, start), np.array([at])
     rows = slice(first, stop)
-    left = departure(deviation.from_healthy(result, rows, sensor)[:, 0], start - first)
-    by_model = False
+    outside = deviation.from_healthy(result, rows, sensor)[:, 0]
+    left, by_model = departure(outside, start - first), False
     if deviation.has_expected(result):
         strayed = _from_expected(result, at, rows, start - first)
-        overruled = left and strayed and {left.direction, strayed.direction} == {"high", "low"}
+        opposed = left and strayed and {left.direction, strayed.direction} == {"high", "low"}
+        overruled = opposed and strayed and abs(outside[strayed.furthest]) > 1
         if strayed and (not overruled or at in result.rows.wandering):
             left, by_model = strayed, True
     if left is None:
@@ -112,7 +113,8 @@ def _from_expected(result: Result, at: int, rows: slice, start: int) -> Departur
     monitor, sensor, expected = result.monitor, np.array([at]), result.scores.expected[rows, at]
     strays, values = (view(result, rows, sensor)[:, 0] for view in (deviation.from_expected, deviation.judged))
     low, high = deviation.healthy_range(result)[:, at]
-    sensible = np.abs(expected - np.clip(expected, low, high)) < _SENSIBLE  # not, say, a negative flow
+    possible = np.clip(expected, np.fmin(low, values), np.fmax(high, values))
+    sensible = np.abs(expected - possible) < _SENSIBLE  # not, say, a negative flow
     recovery = monitor.detector.context + monitor.policy.delays(monitor.step)[1]
     left = departure(strays, start, recovery, sensible)
     if left and left.direction == "noisy" and not np.isnan(values[:start]).all():

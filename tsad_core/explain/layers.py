@@ -13,6 +13,7 @@ from tsad_core.result import Result
 
 SCORES = ("Plain error", "SAP", "NAP")
 _MOST_ROWS = 500
+_CLEARLY_MORE = 0.25  # of the rows
 _TINY = 1e-12
 
 
@@ -67,7 +68,7 @@ class Layers:
         where = f" By layer, NAP stands out most in {'' if 'layer' in strongest else 'the '}{strongest}." * (
             max(layers) > 1
         )
-        if plain <= 1:
+        if plain <= 1 and self.beyond[2] - self.beyond[0] >= _CLEARLY_MORE:
             return f"The plain error alone would miss most of this. NAP is at {_times(nap)} its healthy limit.{where}"
         by_nap = f"NAP at {_times(nap)}" if nap > 1 else "NAP is within its own"
         return f"The plain error is at {_times(plain)} its healthy limit, and {by_nap}.{where}"

@@ -23,6 +23,7 @@ _LINEAR_WINDOW = 4
 _MOST_COLUMNS = 3000  # of the linear model's window; its cost grows with their cube
 _LEAST_NOISE = 0.005  # variance, of a standardised sensor
 _SPIKE_SHARE = 0.012  # of its healthy range: a sensor known for big spikes is forgiven small ones
+_OVERSHOOT = 0.1  # of its healthy range: how far beyond it a sensor's expected value may lie, unless its reading does
 _USUAL_CELLS = 3_000_000
 _SCORED_CELLS = 15_000_000
 _BLOCKS = 60
@@ -65,8 +66,9 @@ class Auto(Detector):
         self.gdn.fit(healthy, seed, report.part("Learning the graph (GDN)", 0, 0.4))
         self.rapp.fit(healthy, seed, report.part("Learning the patterns (RaPP)", 0.4, 0.75))
         report = report.part("Learning what is usual", 0.75, 1)
-        sensors, spikes = healthy.values.shape[1], (_SPIKE_SHARE * np.ptp(healthy.values, axis=0)) ** 2
-        noise = np.maximum(healthy.noise, spikes).clip(_LEAST_NOISE)
+        sensors, low, high = healthy.values.shape[1], healthy.values.min(axis=0), healthy.values.max(axis=0)
+        self.bounds = np.stack([low - _OVERSHOOT * (high - low), high + _OVERSHOOT * (high - low)])
+        noise = np.maximum(healthy.noise, (_SPIKE_SHARE * (high - low)) ** 2).clip(_LEAST_NOISE)
         moments = Moments.of(healthy, int(np.clip(_MOST_COLUMNS // sensors, 2, _LINEAR_WINDOW)), noise)
         self.linear = moments.model()
         unseen_by = []
@@ -99,6 +101,7 @@ class Auto(Detector):
             ratios = {name: ratio * (trust > 0 if name in checks.OWN else trust) for name, ratio in ratios.items()}
             jump, explained = jump * (trust > 0), explained * trust
         expected = observed - traced.now * self._unit * self.linear.sizes
+        expected = expected.clip(np.minimum(observed, self.bounds[0]), np.maximum(observed, self.bounds[1]))
         return Scores(
             checks.score(checks.evidence(ratios), *self.levels), checks.blame(ratios, jump, explained), expected
         )
@@ -112,6 +115,7 @@ class Auto(Detector):
             "error_sizes": self.error_sizes,
             "share_size": self.share_size,
             "levels": self.levels,
+            "bounds": self.bounds,
             "level_precision": self._tracer.precision,
         }
 
@@ -120,7 +124,7 @@ class Auto(Detector):
         self.rapp = RaPP(RaPPSettings.parse(state["rapp"]["settings"]))
         self.gdn.restore(state["gdn"]["state"])
         self.rapp.restore(state["rapp"]["state"])
-        self.linear = Linear(**state["linear"])
+        self.linear, self.bounds = Linear(**state["linear"]), state["bounds"]
         self.usual, self.levels = checks.Usual(**state["usual"]), state["levels"]
         self.error_sizes, self.share_size = state["error_sizes"], state["share_size"]
         self._trace_with(state["level_precision"])
