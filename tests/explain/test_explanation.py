@@ -171,6 +171,7 @@ def test_a_blip_is_listed_but_not_said_to_resemble_a_long_fault():
 
 def test_a_brief_excursion_does_not_overrule_a_long_departure_the_other_way():
     healthy, new = plant(4000), with_offset(plant(seed=1), "heat", slice(600, 700), -1.5)
-    new.iloc[700:703, 3] = healthy["heat"].max() + 0.5
-    left, _ = sensor_departure(tsad.fit(healthy).score(new), 3, 600, 703)
+    new["heat"] = new["heat"].clip(lower=healthy["heat"].min() + 0.5)
+    new.iloc[700:708, 3] = healthy["heat"].max() + np.linspace(0.1, 0.5, 8)
+    left, _ = sensor_departure(tsad.fit(healthy).score(new), 3, 600, 708)
     assert (left.direction, left.onset) == ("low", 600)
