@@ -50,7 +50,7 @@ class Forest:
     def plant(self, tree: int, points: np.ndarray, keys: np.ndarray) -> None:
         """Fill an empty tree. Inserting points one by one gives the same distribution as cutting them all at once."""
         arrays = self.nodes[tree], self.corners[tree]
-        self.leaves[tree] = [insert(*arrays, point, self.random[tree]) for point in _checked(points)]
+        self.leaves[tree] = [insert(*arrays, point, self.random[tree], 0) for point in _checked(points)]
         self.keys[tree] = keys
 
     def run(self, values: np.ndarray, measure: int, sampling: int = FROZEN, decay: float = 0.0) -> np.ndarray:
@@ -116,9 +116,10 @@ def _run_trees(
     shares: np.ndarray,
 ) -> None:
     """Take all the rows through one tree before the next, so that the tree stays in the processor's cache."""
-    rows, sensors = shares.shape
+    (rows, sensors), growth = shares.shape, math.exp(decay)
     for tree in range(len(nodes)):
         weakest = _largest(keys[tree])
+        chance = math.exp(keys[tree, weakest] + decay * clock)  # no less than a point's chance of entering the sample
         for row in range(rows):
             point = flat[row * sensors : row * sensors + len(parts)]  # a shingle is consecutive rows
             score(nodes[tree], corners[tree], point, measure, worth, parts)
@@ -127,13 +128,17 @@ def _run_trees(
                     shares[row, sensor] += parts[np.uint64(lag * sensors + sensor)]
             if sampling == FROZEN:
                 continue
-            time = clock + row + 1.0
-            key = -time if sampling == WINDOW else math.log(-math.log(uniform(random[tree]))) - decay * time
+            time, draw, chance = clock + row + 1.0, uniform(random[tree]), chance * growth
+            if sampling == RESERVOIR and 1 - draw > 1.001 * chance:  # most points are spared two logarithms
+                continue
+            key = -time if sampling == WINDOW else math.log(-math.log(draw)) - decay * time
             if key < keys[tree, weakest]:
-                forget(nodes[tree], corners[tree], leaves[tree, weakest])
-                leaves[tree, weakest] = insert(nodes[tree], corners[tree], point, random[tree])
+                leaf = leaves[tree, weakest]
+                forget(nodes[tree], corners[tree], leaf)
+                leaves[tree, weakest] = insert(nodes[tree], corners[tree], point, random[tree], leaf)
                 keys[tree, weakest] = key
                 weakest = _largest(keys[tree])
+                chance = math.exp(keys[tree, weakest] + decay * time)
 
 
 @kernel

@@ -38,17 +38,20 @@ def uniform(random: np.ndarray) -> float:
 
 
 @kernel
-def insert(nodes: np.ndarray, corners: np.ndarray, point: np.ndarray, random: np.ndarray) -> Index:
-    """Add a point to a tree that has room for it, and return its leaf."""
+def insert(nodes: np.ndarray, corners: np.ndarray, point: np.ndarray, random: np.ndarray, spare: Index = 0) -> Index:
+    """Add a point to a tree that has room for it, and return its leaf.
+
+    `spare` is a leaf that was just forgotten. Taking its place, and its branch's, saves a search for free nodes.
+    """
     size, above = len(nodes) // 2, len(nodes) - 1
     node = np.int64(nodes[above].left)
     if node == EMPTY:
-        nodes[above].left = _new_leaf(nodes, corners, point, above)
+        nodes[above].left = _new_leaf(nodes, corners, point, above, np.int64(spare))
         return nodes[above].left
     while True:
         outside = _outside(corners, node, size, point)
         if outside > 0 and (node < size or uniform(random) * (np.float64(outside) + nodes[node].span) < outside):
-            return _split_off(nodes, corners, node, point, random)
+            return _split_off(nodes, corners, node, point, random, np.int64(spare))
         if node < size:
             nodes[node].count += 1
             _count_upwards(nodes, corners, node, np.int64(1))
@@ -176,7 +179,9 @@ def _share_between_cuts(nodes: np.ndarray, leaf: Index, value: float, parts: np.
 
 
 @kernel
-def _split_off(nodes: np.ndarray, corners: np.ndarray, node: Index, point: np.ndarray, random: np.ndarray) -> Index:
+def _split_off(
+    nodes: np.ndarray, corners: np.ndarray, node: Index, point: np.ndarray, random: np.ndarray, spare: Index
+) -> Index:
     """Put a branch in the node's place, with a cut drawn evenly from the gaps between its box and the point."""
     size = len(nodes) // 2
     high = _high(node, size)
@@ -194,9 +199,9 @@ def _split_off(nodes: np.ndarray, corners: np.ndarray, node: Index, point: np.nd
     while cut >= stop:  # a draw can round up to the top of its range
         cut = start + uniform(random) * (stop - start)
 
-    branch = _first_free(nodes, size)
+    branch = _free(nodes, size, 2 * size - 1, np.int64(nodes[spare].parent))
     _take_place(nodes, branch, node)
-    leaf = _new_leaf(nodes, corners, point, branch)
+    leaf = _new_leaf(nodes, corners, point, branch, spare)
     nodes[branch].left, nodes[branch].right = (leaf, node) if below else (node, leaf)
     nodes[branch].dimension, nodes[branch].cut, nodes[node].parent = dimension, cut, branch
     refit(nodes, corners, branch)
@@ -205,8 +210,8 @@ def _split_off(nodes: np.ndarray, corners: np.ndarray, node: Index, point: np.nd
 
 
 @_inner
-def _new_leaf(nodes: np.ndarray, corners: np.ndarray, point: np.ndarray, parent: Index) -> Index:
-    leaf = _first_free(nodes, np.int64(0))
+def _new_leaf(nodes: np.ndarray, corners: np.ndarray, point: np.ndarray, parent: Index, spare: Index) -> Index:
+    leaf = _free(nodes, np.int64(0), len(nodes) // 2, spare)
     nodes[leaf].count, nodes[leaf].parent = 1, parent
     for k in range(len(point)):
         corners[leaf, k] = point[k]
@@ -214,7 +219,8 @@ def _new_leaf(nodes: np.ndarray, corners: np.ndarray, point: np.ndarray, parent:
 
 
 @_inner
-def _first_free(nodes: np.ndarray, node: Index) -> Index:
+def _free(nodes: np.ndarray, first: Index, stop: Index, guess: Index) -> Index:
+    node = guess if first <= guess < stop and not nodes[guess].count else first
     while nodes[node].count:
         node += 1
     return node
