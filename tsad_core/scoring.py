@@ -14,6 +14,7 @@ from tsad_core.prepare.preparation import Rows
 from tsad_core.prepare.wandering import shifted
 from tsad_core.progress import Reporter
 from tsad_core.runs import pieces
+from tsad_core.threads import threaded_map
 
 _TRIAL_ROWS = (32, 240)
 _TRIAL_CELLS = 400_000
@@ -55,18 +56,26 @@ class Scorer:
         """Scores of the rows from `first` on, NaN where there is none. `using` stands in for the detector's `score`."""
         shape = (len(rows.values) - first, rows.values.shape[1])
         whole = {"score": np.full(shape[0], np.nan)}
-        for context, start, stop in self.pieces(rows, np.arange(len(rows.values)) >= first):
+        spans = list(self.pieces(rows, np.arange(len(rows.values)) >= first))
+
+        def score_span(span: tuple[int, int, int]) -> Scores:
+            context, _, stop = span
             piece = self._score_piece(rows, context, stop, using or self.detector.score)
-            if piece.expected is not None:
-                level = rows.level[stop - len(piece.score) : stop]
-                piece = replace(piece, expected=shifted(piece.expected, rows.wandering, level))
-            for name, part in vars(piece).items():
-                if part is not None:
-                    if name not in whole:
-                        whole[name] = np.full(shape, np.nan, np.float32)
-                    whole[name][start - first : stop - first] = part[start - stop :]
-            if report:
-                report(stop / len(rows.values))
+            if piece.expected is None:
+                return piece
+            level = rows.level[stop - len(piece.score) : stop]
+            return replace(piece, expected=shifted(piece.expected, rows.wandering, level))
+
+        in_order = using is not None or len(spans) < 2  # a learner's pieces depend on each other
+        with threaded_map(0 if in_order else shape[0] * shape[1] // len(spans)) as each:
+            for (_, start, stop), piece in zip(spans, each(score_span, spans), strict=True):
+                for name, part in vars(piece).items():
+                    if part is not None:
+                        if name not in whole:
+                            whole[name] = np.full(shape, np.nan, np.float32)
+                        whole[name][start - first : stop - first] = part[start - stop :]
+                if report:
+                    report(stop / len(rows.values))
         for name in whole.keys() - {"expected"}:
             whole[name][rows.no_data[first:]] = np.nan
         return Scores(**whole)

@@ -10,6 +10,7 @@ from tsad_core.errors import TsadError
 from tsad_core.prepare.names import require
 from tsad_core.prepare.wandering import slow_share
 from tsad_core.runs import cover, run_bounds
+from tsad_core.threads import threaded_map
 
 ACTIONS = {
     "use": "Use its readings as they are.",
@@ -58,7 +59,10 @@ def check_sensors(
 ) -> dict[str, SensorHealth]:
     """Judge each sensor on the flagged rows. `actions` replaces some of the default actions."""
     copies = _duplicates(frame.iloc[np.flatnonzero(rows)[:: max(1, rows.sum() // _SAMPLE_ROWS)]].to_numpy())
-    health = {name: _check(frame[name].to_numpy()[rows], copies[at]) for at, name in enumerate(frame.columns)}
+    columns = [frame[name].to_numpy() for name in frame.columns]
+    with threaded_map(len(frame)) as each:
+        checked = each(lambda column, copy: _check(column[rows], copy), columns, copies)
+        health = dict(zip(frame.columns, checked, strict=True))
     for name, action in (actions or {}).items():
         if action not in ACTIONS:
             raise TsadError(f"There is no action {action!r} for {name}. Choose one of {', '.join(ACTIONS)}.")

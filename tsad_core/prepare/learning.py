@@ -8,13 +8,14 @@ from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.models.healthy import Healthy
 from tsad_core.prepare import gaps, timeline
-from tsad_core.prepare.health import check_sensors, cleaned, placeholders
+from tsad_core.prepare.health import SensorHealth, check_sensors, cleaned, placeholders
 from tsad_core.prepare.names import require
 from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.preparation import Preparation, elapsed_steps, stretch_history
 from tsad_core.prepare.scaling import Scaling
 from tsad_core.prepare.wandering import Wandering
 from tsad_core.runs import run_lengths
+from tsad_core.threads import threaded_map
 
 LEAST_ROWS = 50
 MOST_SENSORS = 5000
@@ -38,11 +39,16 @@ def learn_preparation(data: Dataset, plan: Plan, *, fill: bool) -> tuple[Prepara
 
     elapsed = elapsed_steps(timeline.clock(data.frame.index, step), timeline.run_starts(data))
     elapsed = np.where(stretch_history(chosen, elapsed) > 0, elapsed, np.nan)[chosen]
-    values, scalings = np.empty((len(elapsed), len(used)), np.float32, order="F"), []
-    for at, (name, sensor) in enumerate(used.items()):
-        readings = cleaned(data.frame[name].to_numpy()[chosen], sensor)
-        scalings.append(Scaling.of(readings, elapsed, is_counter=sensor.action == "rate"))
-        values[:, at] = scalings[-1].standardise(readings[:, None], elapsed, slice(1))[0][:, 0]
+    values = np.empty((len(elapsed), len(used)), np.float32, order="F")
+
+    def scale(column: np.ndarray, sensor: SensorHealth, into: np.ndarray) -> Scaling:
+        readings = cleaned(column[chosen], sensor)
+        own = Scaling.of(readings, elapsed, is_counter=sensor.action == "rate")
+        into[:] = own.standardise(readings[:, None], elapsed, slice(1))[0][:, 0]
+        return own
+
+    with threaded_map(len(elapsed)) as each:
+        scalings = list(each(scale, [data.frame[name].to_numpy() for name in used], used.values(), values.T))
     scaling = Scaling.joined(scalings, [*blanked, *(value for sensor in used.values() for value in sensor.sentinels)])
     if not (scaling.low < scaling.high).any():
         raise TsadError("No sensor varies in the healthy data, so there is nothing to learn. Choose a livelier period.")

@@ -14,6 +14,7 @@ from tsad_core.prepare.scaling import Scaling
 from tsad_core.prepare.stuck import Stuck
 from tsad_core.prepare.wandering import Wandered, Wandering, shifted
 from tsad_core.runs import run_lengths
+from tsad_core.threads import threaded_map
 
 _BLOCK_CELLS = 2_000_000
 
@@ -139,9 +140,13 @@ class Preparation:
         shape = (len(readings), len(self.sensors))
         values, frozen = np.empty(shape, np.float32, order="F"), np.empty(shape, bool, order="F")
         width = max(1, _BLOCK_CELLS // len(readings))
-        for first in range(0, shape[1], width):
-            block = slice(first, min(first + width, shape[1]))
+        blocks = [slice(first, min(first + width, shape[1])) for first in range(0, shape[1], width)]
+
+        def fill(block: slice) -> None:
             values[:, block], frozen[:, block] = self.scaling.standardise(readings[:, block], elapsed, block)
+
+        with threaded_map(_BLOCK_CELLS if len(blocks) > 1 else 0) as each:
+            list(each(fill, blocks))
         return np.ascontiguousarray(values), frozen
 
     def _check_enough(self, found: Collection[str], data: Dataset) -> None:
