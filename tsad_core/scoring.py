@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from threading import Lock
 from typing import Self
 
 import numpy as np
@@ -57,25 +58,27 @@ class Scorer:
         shape = (len(rows.values) - first, rows.values.shape[1])
         whole = {"score": np.full(shape[0], np.nan)}
         spans = list(self.pieces(rows, np.arange(len(rows.values)) >= first))
+        allocating = Lock()
 
-        def score_span(span: tuple[int, int, int]) -> Scores:
-            context, _, stop = span
+        def score_span(span: tuple[int, int, int]) -> float:
+            context, start, stop = span
             piece = self._score_piece(rows, context, stop, using or self.detector.score)
-            if piece.expected is None:
-                return piece
-            level = rows.level[stop - len(piece.score) : stop]
-            return replace(piece, expected=shifted(piece.expected, rows.wandering, level))
+            if piece.expected is not None:
+                level = rows.level[stop - len(piece.score) : stop]
+                piece = replace(piece, expected=shifted(piece.expected, rows.wandering, level))
+            for name, part in vars(piece).items():
+                if part is not None:
+                    with allocating:
+                        if name not in whole:
+                            whole[name] = np.full(shape, np.nan, np.float32)
+                    whole[name][start - first : stop - first] = part[start - stop :]
+            return stop / len(rows.values)
 
         in_order = using is not None or len(spans) < 2  # a learner's pieces depend on each other
         with threaded_map(0 if in_order else shape[0] * shape[1] // len(spans)) as each:
-            for (_, start, stop), piece in zip(spans, each(score_span, spans), strict=True):
-                for name, part in vars(piece).items():
-                    if part is not None:
-                        if name not in whole:
-                            whole[name] = np.full(shape, np.nan, np.float32)
-                        whole[name][start - first : stop - first] = part[start - stop :]
+            for done in each(score_span, spans):
                 if report:
-                    report(stop / len(rows.values))
+                    report(done)
         for name in whole.keys() - {"expected"}:
             whole[name][rows.no_data[first:]] = np.nan
         return Scores(**whole)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from threadpoolctl import ThreadpoolController
 
-_MOST_THREADS = 8
+_MOST_THREADS = 4  # each keeps working memory of its own
 _LEAST_PIECE = 50_000  # numbers; on smaller pieces, threads only wait for each other
 
 

@@ -16,7 +16,7 @@ from tsad_core.prepare.wandering import Wandered, Wandering, shifted
 from tsad_core.runs import run_lengths
 from tsad_core.threads import threaded_map
 
-_BLOCK_CELLS = 2_000_000
+_BLOCK_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
