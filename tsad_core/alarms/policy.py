@@ -49,9 +49,8 @@ class Policy:
         raises = _held(above, follows, on)
         raises |= above & (score > self.threshold + (self.extreme - 1) * abs(self.threshold))
         clears = _held(below, follows, off) | np.isnan(score) | ~follows
-        orders = np.where(raises, np.int8(1), -clears.view(np.int8))
-        given = np.flatnonzero((orders != 0) & np.diff(orders, prepend=np.int8(0)).astype(bool))
-        return np.repeat(np.r_[active, raises[given]], np.diff(given, prepend=0, append=len(score)))
+        turns = np.sort(np.r_[run_bounds(raises)[:, 0], run_bounds(clears & ~raises)[:, 0]])
+        return np.repeat(np.r_[active, raises[turns]], np.diff(turns, prepend=0, append=len(score)))
 
     def episodes(self, score: np.ndarray, follows: np.ndarray, step: int | None) -> tuple[np.ndarray, np.ndarray]:
         """The alarm, and each event's rows: (onset, raised, cleared). Cleared is the first row out of alarm."""

@@ -13,11 +13,11 @@ from tsad_core.prepare.plan import OffRule
 from tsad_core.runs import run_bounds
 
 _REASONS = {
+    "outside the healthy periods": ("Outside the healthy periods", theme.MUTED, ""),
     "excluded": ("Excluded", theme.SELECTED, "\\"),
     "machine off": ("Off", theme.STATE_COLOURS["off"], theme.STATE_PATTERNS["off"]),
     "labelled faulty": ("Known fault", theme.LABEL, "x"),
 }
-_UNMARKED = ("Outside the healthy periods", theme.MUTED, "")
 _PLOT_HEIGHT, _LEAST_PANEL_HEIGHT = 285, 80
 _STRIP_ROOM = 0.06
 _SPARKLINE_POINTS = 90
@@ -50,7 +50,7 @@ def healthy_shadings(healthy: np.ndarray, left_out: Mapping[str, np.ndarray]) ->
     """A strip under the rows that a model would train on, and a shading for each reason of `Plan.left_out`."""
     shadings = [Shading("Healthy", run_bounds(healthy), theme.HEALTHY, strip=True)]
     for why, flags in left_out.items():
-        name, colour, pattern = _REASONS.get(why, _UNMARKED)
+        name, colour, pattern = _REASONS[why]
         shadings.append(Shading(name, run_bounds(flags), colour, pattern))
     return shadings
 
