@@ -15,11 +15,15 @@ check: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/.installed: requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -r requirements.txt -e .
+.venv/.python3.15:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("tsad needs Python 3.15 or later, and $(PYTHON) is %d.%d. Install it, or name it: make PYTHON=python3.15" % sys.version_info[:2])'
+	$(PYTHON) -m venv --clear .venv
+	touch $@
+
+.venv/.installed: requirements.txt pyproject.toml .venv/.python3.15
+	$(BIN)/pip install --only-binary :all: -r requirements.txt -e .
 	touch $@
 
 .venv/.installed-dev: requirements-dev.txt .venv/.installed
-	$(BIN)/pip install -r requirements-dev.txt
+	$(BIN)/pip install --only-binary :all: -r requirements-dev.txt
 	touch $@

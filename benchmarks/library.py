@@ -9,6 +9,11 @@ from typing import Any
 import numpy as np
 
 import tsad_core as tsad
+lazy from tsad_core import exports
+lazy from tsad_core.explain.projections import METHODS, project
+lazy from tsad_core.models.contract import HasEmbeddings
+lazy from tsad_core.models.windows import spread_evenly
+lazy from tsad_core.report.document import report_html
 
 _STREAMED_ROWS = 200
 _PROJECTED_ROWS = 2000
@@ -36,12 +41,6 @@ def main(model: str, healthy_path: str, new_path: str) -> None:
 
 
 def time_views(result: tsad.Result) -> None:
-    from tsad_core import exports
-    from tsad_core.explain.projections import METHODS, project
-    from tsad_core.models.contract import HasEmbeddings
-    from tsad_core.models.windows import spread_evenly
-    from tsad_core.report.document import report_html
-
     explanation = result.explain(len(result.events))
     timed("event card", lambda: (explanation.sentence, explanation.relations, explanation.figure()))
     timed("look-alikes", lambda: explanation.look_alikes)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from tsad_app.commands import dashboard
+lazy from tsad_core import TsadError
 
 VERSION = "0.1.0"
 COMMANDS = {  # each is a module in tsad_app.commands
@@ -57,8 +58,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(words: Sequence[str]) -> int:
     arguments = build_parser(words).parse_args(words)
-    from tsad_core import TsadError
-
     try:
         status = arguments.run(arguments) or 0
     except TsadError as error:

@@ -1,21 +1,20 @@
 """The model file: a zip of one JSON manifest and the NumPy arrays that it points to. Never pickle."""
 
+import errno
 import json
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any
 
 import numpy as np
 
-from tsad_core.errors import TsadError
-from tsad_core.files import expanded, replacing
+from tsad_core.errors import Damaged, TsadError
+from tsad_core.files import expanded, opened, replacing
 
 FORMAT_VERSION = 1
 MOST_BYTES = 2 << 30
 _MANIFEST = "manifest.json"
-
-Built = TypeVar("Built")
 
 
 def write_archive(path: str | Path, kind: str, state: dict[str, Any]) -> None:
@@ -36,21 +35,36 @@ def write_archive(path: str | Path, kind: str, state: dict[str, Any]) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def read_archive(path: str | Path, kind: str, build: Callable[[dict[str, Any]], Built]) -> Built:
-    """What `build` makes of the stored state. Whatever goes wrong on the way means that the file is damaged."""
+def read_archive[Built](path: str | Path, kind: str, build: Callable[[dict[str, Any]], Built]) -> Built:
+    """What `build` makes of the stored state. Only a file that fails to unpack, by its checksums, is called damaged."""
     try:
-        file = expanded(path).open("rb")
+        with opened(expanded(path)) as file:
+            state = _unpacked(file, kind)
     except OSError as error:
         raise TsadError(f"Could not open {path}: {error.strerror}.") from error
     try:
-        with file, zipfile.ZipFile(file) as archive:
-            return build(_state(archive, kind))
+        return build(state)
     except TsadError:
         raise
     except Exception as error:
         raise TsadError(
-            f"This is not a tsad {kind} file, or it is damaged. Use another copy, or train again."
+            f"This {kind} file is whole, but could not be used here ({type(error).__name__}: {error}). "
+            "Unless the file was edited, the cause lies in this computer or its installation."
         ) from error
+
+
+def _unpacked(file: IO[bytes], kind: str) -> dict[str, Any]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return _state(archive, kind)
+    except TsadError:
+        raise
+    except MemoryError as error:
+        raise TsadError(f"Memory ran out while opening this {kind} file. Close other programs.") from error
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # the disk's fault, not a wild seek
+            raise
+        raise Damaged(f"This is not a tsad {kind} file, or it is damaged. Use another copy, or train again.") from error
 
 
 def _state(archive: zipfile.ZipFile, kind: str) -> dict[str, Any]:

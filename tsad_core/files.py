@@ -6,8 +6,16 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
+
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random
 
 from tsad_core.errors import TsadError
+
+# Windows refuses to replace a file that a reader has open, and to open one that is being replaced. Both pass at once.
+_when_free = retry(
+    retry=retry_if_exception_type(PermissionError), wait=wait_random(0, 0.02), stop=stop_after_delay(3), reraise=True
+)
 
 
 def expanded(path: str | Path) -> Path:
@@ -15,6 +23,12 @@ def expanded(path: str | Path) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise TsadError(f"Give the path of a file, not a {type(path).__name__}.")
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+@_when_free
+def opened(path: Path) -> IO[bytes]:
+    """A file to read, which another process may be `replacing`."""
+    return path.open("rb")
 
 
 @contextmanager
@@ -31,7 +45,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         if target.exists():
             shutil.copymode(target, draft)
-        draft.replace(target)
+        _when_free(draft.replace)(target)
     except OSError as error:
         raise TsadError(f"Could not write {path}: {error.strerror or error}. Nothing was changed.") from error
     finally:

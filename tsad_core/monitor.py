@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+lazy import networkx as nx
+lazy import plotly.graph_objects as go
 
 from tsad_core.alarms.budget import Budget, meet_budget
 from tsad_core.alarms.calibration import calibrate
@@ -23,12 +25,9 @@ from tsad_core.prepare.timeline import clock, describe_rows
 from tsad_core.progress import Progress, Reporter
 from tsad_core.result import Result
 from tsad_core.scoring import Scorer
-
-if TYPE_CHECKING:
-    import networkx as nx
-    import plotly.graph_objects as go
-
-    from tsad_core.live.stream import Stream
+lazy from tsad_core.explain.graph import GraphView
+lazy from tsad_core.figures.graph import graph_figure
+lazy from tsad_core.live.stream import Stream
 
 
 @dataclass(frozen=True)
@@ -89,10 +88,8 @@ class Monitor:
             raise TsadError(self._why_unscored(rows.history, rows.no_data))
         return Result(self, data, rows, scores)
 
-    def stream(self, *, learn: bool = False, resume: str | Path | None = None) -> "Stream":
+    def stream(self, *, learn: bool = False, resume: str | Path | None = None) -> Stream:
         """Score rows as they come, with `push(rows)`. `resume` is a file that `Stream.save` wrote."""
-        from tsad_core.live.stream import Stream
-
         return Stream(self, learn) if resume is None else Stream.load(resume, self)
 
     def tuned(self, **policy: Any) -> Self:
@@ -126,10 +123,8 @@ class Monitor:
         """The detector, or the member of it, that offers a view such as HasGraph; None if there is none."""
         return next((member for member in self.detector.members() if isinstance(member, view)), None)
 
-    def graph(self) -> "nx.DiGraph":
+    def graph(self) -> nx.DiGraph:
         """j -> i means that i is forecast from j: an association, not a cause."""
-        import networkx as nx
-
         if (member := self.offering(HasGraph)) is None:
             raise TsadError(f"A {self.model} model has no sensor graph. Train gdn or auto for one.")
         learnt, graph = member.graph(), nx.DiGraph()
@@ -145,11 +140,8 @@ class Monitor:
             )
         return graph
 
-    def figure(self) -> "go.Figure":
+    def figure(self) -> go.Figure:
         """The sensor graph, as on the Graph page."""
-        from tsad_core.explain.graph import GraphView
-        from tsad_core.figures.graph import graph_figure
-
         return graph_figure(GraphView(self))
 
     def save(self, path: str | Path) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+lazy import plotly.graph_objects as go
 
 from tsad_core.alarms.events import event_table
 from tsad_core.dataset import Dataset
@@ -16,14 +17,12 @@ from tsad_core.models.contract import Scores
 from tsad_core.plurals import counted
 from tsad_core.prepare.notices import instrument_notices
 from tsad_core.prepare.preparation import Rows
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
-
-    from tsad_core.explain.explanation import Explanation
-    from tsad_core.monitor import Monitor
-    from tsad_core.prepare.timeline import Span
-    from tsad_core.review import Review
+lazy from tsad_core.explain.explanation import Explanation, explain
+lazy from tsad_core.figures.timeseries import score_figure
+lazy from tsad_core.monitor import Monitor
+lazy from tsad_core.prepare.timeline import Span
+lazy from tsad_core.report.document import report_html
+lazy from tsad_core.review import Review
 
 STATES = ("normal", "alarm", "off", "no data", "warming up")
 BAND_SIGMAS = 3
@@ -33,7 +32,7 @@ BAND_SIGMAS = 3
 class Result:
     """Every series is indexed like `data`: the scored data at the model's step, under the model's sensor names."""
 
-    monitor: "Monitor"
+    monitor: Monitor
     data: Dataset
     rows: Rows
     scores: Scores
@@ -106,22 +105,16 @@ class Result:
         columns = {series.name: series.array for series in (self.score, self.alarm, self.state)}
         return pd.DataFrame(runs | columns, self.data.frame.index)
 
-    def explain(self, what: "int | Span", review: "Review | None" = None) -> "Explanation":
+    def explain(self, what: int | Span, review: Review | None = None) -> Explanation:
         """An event by its number, or any range by its first and last time: `.sentence`, `.facts`, `.figure()`."""
-        from tsad_core.explain.explanation import explain
-
         return explain(self, what, review)
 
-    def figure(self) -> "go.Figure":
+    def figure(self) -> go.Figure:
         """The score over time, as on the Detect page."""
-        from tsad_core.figures.timeseries import score_figure
-
         return score_figure(self)
 
-    def report(self, path: str | Path, review: "Review | None" = None, **choices: Any) -> None:
+    def report(self, path: str | Path, review: Review | None = None, **choices: Any) -> None:
         """Write one HTML file that opens offline. `choices` are `events` to give a card, `title` and `names`."""
-        from tsad_core.report.document import report_html
-
         text = report_html(self, review, **choices)
         with replacing(path) as draft:
             draft.write_text(text, "utf-8")

@@ -15,6 +15,7 @@ from tsad_core.workspace import Workspace
 
 def half_then_killed(file):
     file.write(b"half" * 10_000)
+    file.flush()
     os.kill(os.getpid(), signal.SIGKILL)
 
 workspace, model = Workspace(sys.argv[1]), sys.argv[2]

@@ -3,6 +3,11 @@
 import argparse
 import os
 
+lazy from streamlit.web import cli
+
+lazy from tsad_app import places
+lazy from tsad_core import TsadError
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     dashboard = parser.add_argument_group("the dashboard")
@@ -30,11 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from streamlit.web import cli
-
-    from tsad_app import places
-    from tsad_core import TsadError
-
     if arguments.port is not None and not 0 <= arguments.port < 2**16:
         raise TsadError(f"The port must be from 0 to 65535, not {arguments.port}.")
     if arguments.workspace:

@@ -18,6 +18,7 @@ import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import say
 from tsad_core.archive import read_archive, write_archive
+from tsad_core.errors import Damaged
 from tsad_core.files import replacing
 from tsad_core.live.following import Follower, Lines, whole_lines
 from tsad_core.live.stream import Stream, Update
@@ -106,7 +107,9 @@ def _resume(place: Path, fresh: Stream, follower: Follower) -> Stream:
     try:
         return read_archive(place, "watch", restore)
     except tsad.TsadError as error:
-        cause = "It is damaged." if error.__cause__ else str(error).partition(". ")[0].removesuffix(".") + "."
+        cause = (
+            "It is damaged." if isinstance(error, Damaged) else str(error).partition(". ")[0].removesuffix(".") + "."
+        )
         raise tsad.TsadError(f"Cannot go on from {place}. {cause} Delete it to start over, or give --state.") from error
 
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -29,8 +29,6 @@ _TIME_A_SECOND = {
     "1 week": 604_800,
 }
 _MOST_CELLS = 1_000_000  # in one push
-
-Kept = TypeVar("Kept")
 
 
 @dataclass
@@ -115,7 +113,7 @@ def _speeds(step: int | None) -> dict[str, int | None]:
     return {**(useful if step and len(useful) > 1 else rows), "Fastest": None}
 
 
-def _kept(monitor: Monitor, source: Any, make: Callable[[], Kept]) -> Kept:
+def _kept[Kept](monitor: Monitor, source: Any, make: Callable[[], Kept]) -> Kept:
     """The same feed for as long as its source, the model and its tuning stay the same."""
     subject = (source, selection.get("model"), astuple(monitor.policy), monitor.muted, monitor.renames)
     if st.session_state.get("tsad-feed", (None,))[0] != subject:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+lazy from scipy.sparse import csr_array
 
 from tsad_core.runs import cover
 
@@ -48,8 +49,6 @@ def most_blamed(blame: np.ndarray, sensors: Sequence[str]) -> list[tuple[str, ..
 
 def _blamed(contributions: pd.DataFrame, scored: np.ndarray, episodes: np.ndarray) -> list[tuple[str, ...]]:
     """One sparse product sums every event's scored rows, without a copy of them."""
-    from scipy.sparse import csr_array
-
     values, rows = contributions.to_numpy(), np.flatnonzero(cover(episodes[:, [0, 2]], len(scored)) & scored)
     firsts = np.r_[np.searchsorted(rows, episodes[:, 0]), len(rows)]
     membership = csr_array((np.ones(len(rows), values.dtype), rows, firsts), shape=(len(episodes), len(scored)))

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import plotly.graph_objects as go
 
 from tsad_core.errors import TsadError
 from tsad_core.explain import sentence
@@ -16,9 +17,7 @@ from tsad_core.explain.similar import Match, look_alikes, similar_events
 from tsad_core.prepare.timeline import Span, span_rows
 from tsad_core.result import Result
 from tsad_core.review import Review, Verdict
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
+lazy from tsad_core.figures.explanation import card_figure
 
 _LONGER = 3  # times; an event that differs more in length is not said to resemble another
 
@@ -95,10 +94,8 @@ class Explanation:
     def verdict(self) -> Verdict | None:
         return self.review.on(self.result.data, [(self.start, self.stop)])[0]
 
-    def figure(self) -> "go.Figure":
+    def figure(self) -> go.Figure:
         """The named sensors against their expected values, with the precedent laid over them."""
-        from tsad_core.figures.explanation import card_figure
-
         return card_figure(self)
 
     @cached_property

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+lazy import networkx as nx
 
 from tsad_core.errors import TsadError
 from tsad_core.explain.deviation import blame, deviations
@@ -104,8 +105,6 @@ class GraphView:
 
     def graphml(self) -> bytes:
         """`Monitor.graph`, with each sensor's group, unit and description."""
-        import networkx as nx
-
         graph, about, file = self.monitor.graph(), self.monitor.preparation, io.BytesIO()
         graph.graph["meaning"] = "An edge runs to the sensor that is forecast from it: an association, not a cause."
         for name, group in zip(self.monitor.sensors, self.groups.tolist(), strict=True):

@@ -6,6 +6,9 @@ Nothing here is random, so a graph always gets the same picture.
 from dataclasses import dataclass
 
 import numpy as np
+lazy import networkx as nx
+lazy from scipy.optimize import linear_sum_assignment
+lazy from scipy.sparse.csgraph import shortest_path
 
 WIDTH, HEIGHT = 1.6, 1.0
 _CELL_SHAPE = 1.9  # width over height: a label is wide
@@ -23,8 +26,6 @@ class Layout:
 
 def communities(weights: np.ndarray) -> np.ndarray:
     """Each node's Louvain community, numbered from the largest. Nodes without a link share the number -1."""
-    import networkx as nx
-
     graph = nx.from_numpy_array((weights + weights.T).astype(float))
     found = nx.community.louvain_communities(graph, seed=0) if graph.size() else []
     groups = np.full(len(weights), -1)
@@ -52,8 +53,6 @@ def arrange(weights: np.ndarray, groups: np.ndarray) -> Layout:
 
 def _spread_out(links: np.ndarray) -> np.ndarray:
     """Points whose distances are like those along the links: classical scaling, then stress majorisation."""
-    from scipy.sparse.csgraph import shortest_path
-
     count = len(links)
     if count < 3:
         return np.column_stack([np.arange(count, dtype=float), np.zeros(count)])
@@ -101,8 +100,6 @@ def _lattice(box: np.ndarray, nodes: int) -> tuple[np.ndarray, float]:
 
 def _seat(members: np.ndarray, cells: np.ndarray, links: np.ndarray, places: np.ndarray) -> np.ndarray:
     """A cell for each member. Of the turns and mirror images of the group, the one with the shortest links wins."""
-    from scipy.optimize import linear_sum_assignment
-
     points = _spread_out(links[np.ix_(members, members)])
     source, target = np.nonzero(links[members])
     strengths, trial, options = links[members][source, target], places.copy(), []

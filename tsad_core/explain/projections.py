@@ -4,6 +4,10 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
+lazy from sklearn.cluster import KMeans
+lazy from sklearn.manifold import TSNE
+lazy from sklearn.metrics import pairwise_distances, silhouette_score
+lazy from umap import UMAP
 
 from tsad_core.errors import TsadError
 
@@ -47,9 +51,6 @@ def project(points: np.ndarray, method: str = "PCA") -> Projection:
 
 def clusters(points: np.ndarray) -> np.ndarray:
     """k-means, with the number of clusters that separates them best. They are numbered from the largest."""
-    from sklearn.cluster import KMeans
-    from sklearn.metrics import pairwise_distances, silhouette_score
-
     most = min(_MOST_CLUSTERS, len(np.unique(points, axis=0)) - 1)
     if most < 2:
         return np.zeros(len(points), int)
@@ -70,8 +71,6 @@ def _pca(points: np.ndarray) -> Projection:
 
 
 def _tsne(points: np.ndarray) -> np.ndarray:
-    from sklearn.manifold import TSNE
-
     start = _pca(points).places
     perplexity = min(30, (len(points) - 1) / 3)
     return TSNE(perplexity=perplexity, init=1e-4 * start / start.std(), max_iter=500, random_state=0).fit_transform(
@@ -81,8 +80,10 @@ def _tsne(points: np.ndarray) -> np.ndarray:
 
 def _umap(points: np.ndarray) -> np.ndarray:
     with warnings.catch_warnings(action="ignore"):  # of optional packages, and of threads that a seed rules out
-        from umap import UMAP
-
+        try:
+            kind = UMAP
+        except RuntimeError as error:  # its kernels insist on a cache
+            raise TsadError("UMAP needs a folder to compile into. Set NUMBA_CACHE_DIR to one, or use t-SNE.") from error
         start = _pca(points).places
-        mapper = UMAP(n_neighbors=min(15, len(points) // 2), init=10 * start / np.abs(start).max(), random_state=0)
+        mapper = kind(n_neighbors=min(15, len(points) // 2), init=10 * start / np.abs(start).max(), random_state=0)
         return mapper.fit_transform(points)

@@ -5,9 +5,12 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
+lazy from distributed import Client, KilledWorker, as_completed
+lazy from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
+
 from tsad_core.errors import TsadError
 
-Outcomes = Generator[tuple[int, Any], None, None]  # a job's position and its result; None if it kept killing workers
+Outcomes = Generator[tuple[int, Any]]  # a job's position and its result; None if it kept killing workers
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 _LOCAL_TRIES = 2
@@ -23,7 +26,6 @@ def run_jobs(work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | Non
 
 def _on_processes(work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | None) -> Outcomes:
     """Each process is a pool of its own, because a death fails every job in a pool."""
-    from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 
     def fresh() -> Any:
         return ProcessPoolExecutor(1, env=_ONE_THREAD | {"POLARS_MAX_THREADS": "1"})
@@ -52,8 +54,6 @@ def _on_processes(work: Callable[[Any], Any], jobs: Sequence[Any], workers: int 
 
 
 def _submit(process: Any, work: Callable[[Any], Any], job: Any) -> Future:
-    from joblib.externals.loky import BrokenProcessPool
-
     try:
         return process.submit(work, job)
     except BrokenProcessPool as error:  # it died between two jobs
@@ -65,11 +65,11 @@ def _submit(process: Any, work: Callable[[Any], Any], job: Any) -> Future:
 def _on_dask(work: Callable[[Any], Any], jobs: Sequence[Any], scheduler: str) -> Outcomes:
     """The scheduler itself hands a dead worker's jobs to the others."""
     try:
-        from distributed import Client, KilledWorker, as_completed
+        connect = Client
     except ImportError as error:
         raise TsadError('A scheduler needs Dask. Install it with: pip install "dask[distributed]"') from error
     try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = connect(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise TsadError(f"No Dask scheduler answers at {scheduler}. Give its address as tcp://HOST:PORT.") from error
     with client:

@@ -36,7 +36,7 @@ def decoding(kind: str) -> Iterator[None]:
     """Turn whatever a format's library raises on damaged bytes into a message."""
     try:
         yield
-    except (TsadError, KeyboardInterrupt, SystemExit, GeneratorExit):
+    except TsadError, KeyboardInterrupt, SystemExit, GeneratorExit:
         raise
     except MemoryError as error:
         raise TsadError("There is not enough memory to read the file. Export a shorter period.") from error

@@ -132,6 +132,6 @@ def _exists(option: str, name: str) -> bool:
             ZoneInfo(name)
         elif option == "encoding":
             b"time".decode(name, "replace")
-    except (LookupError, ValueError, OSError):
+    except LookupError, ValueError, OSError:
         return False
     return True

@@ -21,7 +21,7 @@ class Place:
     mark: str = ""
 
     @classmethod
-    def at(cls, path: Path, offset: int) -> "Place":
+    def at(cls, path: Path, offset: int) -> Place:
         with path.open("rb") as file:
             file.seek(max(0, offset - _MARK_BYTES))
             return cls(offset, hashlib.sha256(file.read(min(offset, _MARK_BYTES))).hexdigest())
@@ -29,7 +29,7 @@ class Place:
     def is_in(self, path: Path) -> bool:
         try:
             return self == Place.at(path, self.offset)
-        except (FileNotFoundError, IsADirectoryError):
+        except FileNotFoundError, IsADirectoryError:
             return False
 
 

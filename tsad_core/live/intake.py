@@ -29,10 +29,10 @@ class Block:
     def __len__(self) -> int:
         return len(self.stamps)
 
-    def __add__(self, more: "Block") -> "Block":
+    def __add__(self, more: Block) -> Block:
         return Block(*map(np.concatenate, zip(vars(self).values(), vars(more).values(), strict=True)))
 
-    def __getitem__(self, rows: slice) -> "Block":
+    def __getitem__(self, rows: slice) -> Block:
         """A copy, as a view of a few rows would keep all of them in memory."""
         return Block(*(part[rows].copy() for part in vars(self).values()))
 

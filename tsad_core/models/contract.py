@@ -64,7 +64,7 @@ class Detector(ABC):
         pieces = healthy.pieces(healthy.held_out_rows(self.warmup), self.context)
         return np.concatenate([self.score(values).score[-count:] for values, count in pieces])
 
-    def members(self) -> list["Detector"]:
+    def members(self) -> list[Detector]:
         """This detector and those inside it, any of which may offer a view."""
         return [self]
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+lazy from sklearn.utils.extmath import randomized_svd
 
 from tsad_core.models.contract import State
 
@@ -80,8 +81,6 @@ def principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     if width <= _MOST_EXACT:
         variances, directions = np.linalg.eigh(centred.T @ centred / (rows - 1))
         return directions[:, ::-1], variances[::-1].clip(0), 0.0
-    from sklearn.utils.extmath import randomized_svd
-
     _, singular, directions = randomized_svd(centred, min(_MAIN_DIRECTIONS, rows), n_iter=1, random_state=0)
     variances = singular**2 / (rows - 1)
     left = np.vdot(centred, centred) / (rows - 1) - variances.sum()

@@ -38,7 +38,7 @@ class Setting:
             return None
         try:
             number = float(value)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return None
         whole = isinstance(self.default, int)
         if not self.low <= number <= self.high or (whole and not number.is_integer()):

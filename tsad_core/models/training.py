@@ -46,7 +46,8 @@ def tensor(array: np.ndarray, beside: nn.Module) -> Tensor:
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed torch for building and training a network, and leave the caller's random state as it was."""
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+    usable = torch.cuda.device_count() if torch.cuda.is_available() else 0  # it also counts GPUs that it cannot use
+    with torch.random.fork_rng(range(usable), device_type="cuda"):
         torch.manual_seed(seed)
         yield
 

@@ -1,10 +1,11 @@
 """Tell a step from wandering: a corridor trails each level, and stays behind when the level leaps out of it."""
 
 import numpy as np
-from numba import njit
+
+from tsad_core.compute.jit import compiled
 
 
-@njit(cache=True)
+@compiled()
 def confine(
     levels: np.ndarray, settled: np.ndarray, corridor: np.ndarray, rate: float, band: np.ndarray, pace: np.ndarray
 ) -> None:

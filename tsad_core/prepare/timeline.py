@@ -42,7 +42,7 @@ def run_starts(data: Dataset) -> np.ndarray:
 def nanoseconds(duration: Any, name: str) -> int:
     try:
         length = pd.Timedelta(duration).value if isinstance(duration, str | datetime.timedelta) else -1
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         length = -1
     if length < 0 or str(duration).isdigit():
         raise TsadError(f'{name} must be a length of time such as "30s", "10min" or "2h", not {duration!r}.')

@@ -11,6 +11,7 @@ import numpy as np
 
 from tsad_core.models.windows import spread_evenly
 from tsad_core.prepare import gaps
+lazy from tsad_core.prepare.corridor import confine
 
 _MEMORY_ROWS = (21, 600)
 _MEMORY_SHARE = 0.05  # of the healthy rows
@@ -78,8 +79,6 @@ class Wandering:
         width = len(self.sensors)
         if not width:
             return Wandered(np.empty((len(values), 0), np.float32), np.empty((0, 2)))
-        from tsad_core.prepare.corridor import confine
-
         known, corridor = before or (np.empty((0, width), np.float32), np.zeros((width, 2)))
         level, corridor = _levels(values, history, self.sensors, self.memory, self.precision), corridor.copy()
         new = slice(len(known), None)

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,15 +21,13 @@ MOST_BYTES = 8 << 30
 # An upgrade may read or score differently, so it starts afresh.
 _CODE_VERSION = max(path.stat().st_mtime for path in Path(__file__).parents[1].rglob("*.py"))
 
-Kept = TypeVar("Kept")
-
 
 @dataclass(frozen=True)
 class Cache:
     folder: Path
     most_bytes: int = MOST_BYTES
 
-    def fetch(
+    def fetch[Kept](
         self, key: str, make: Callable[[], Kept], save: Callable[[Path, Kept], None], load: Callable[[Path], Kept]
     ) -> Kept:
         """The copy under `key`, made if need be. Work goes on without a copy that is damaged or has no room."""
@@ -47,7 +44,7 @@ class Cache:
                 draft.replace(place)
                 self._trim()
             return load(place)
-        except (OSError, TsadError):
+        except OSError, TsadError:
             return made
         finally:
             shutil.rmtree(draft, ignore_errors=True)

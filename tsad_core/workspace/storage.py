@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock
 
 from tsad_core.errors import TsadError
-from tsad_core.files import replacing
+from tsad_core.files import opened, replacing
 
 _ID = re.compile(r"[0-9a-f]{12}")
 
@@ -34,10 +34,13 @@ def now() -> str:
 
 def read_json(path: Path, default: Any = None) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        with opened(path) as file:
+            return json.load(file)
     except FileNotFoundError:
         return default
-    except (OSError, ValueError) as error:
+    except OSError as error:
+        raise TsadError(f"Could not read the workspace file {path}: {error.strerror}.") from error
+    except ValueError as error:
         raise TsadError(f"The workspace file {path} is damaged. Restore it from a backup, or delete it.") from error
 
 

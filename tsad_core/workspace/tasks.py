@@ -2,20 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tsad_core.errors import TsadError
 from tsad_core.fitting import fit
 from tsad_core.progress import Progress
-
-if TYPE_CHECKING:
-    from tsad_core.workspace.root import Workspace
+lazy from tsad_core.workspace.root import Workspace
 
 _TRAINING_SHARE = 0.9
 
 
 def train_and_score(
-    workspace: "Workspace",
+    workspace: Workspace,
     progress: Callable[[Progress], None],
     cancel: Callable[[], bool],
     *,

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import IO
 
 import polars as pl
+lazy from chardet import detect
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest.cells.numbers import shown_mark
@@ -25,8 +26,6 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 
 
 def _decoded(stream: IO[bytes], choices: Choices) -> IO[str]:
-    from chardet import detect
-
     encoding = choices.given.get("encoding") or detect(stream.read(2**16), include_encodings=_ENCODINGS)["encoding"]
     if not encoding:
         raise TsadError(f"{_NOT_A_TABLE} If it is text, set encoding.")

@@ -13,6 +13,7 @@ from typing import IO, cast
 import numpy as np
 import polars as pl
 import pyarrow as pa
+lazy from pyarrow import parquet
 
 from tsad_core.errors import TsadError
 from tsad_core.files import expanded
@@ -113,8 +114,6 @@ def _workbook_table(stream: IO[bytes], start: bytes, choices: Choices) -> Table:
 
 
 def _parquet_tables(stream: IO[bytes], limited: bool) -> Iterator[Table]:
-    from pyarrow import parquet
-
     with decoding("Parquet"):
         file = parquet.ParquetFile(stream, pre_buffer=False, buffer_size=2**16)
         names = unique_names(file.schema_arrow.names)

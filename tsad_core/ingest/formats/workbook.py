@@ -5,6 +5,7 @@ import zipfile
 from typing import Any
 
 import polars as pl
+lazy import fastexcel
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest.formats.header import HEAD_ROWS, Row, cell_kind, find_layout
@@ -28,8 +29,6 @@ def check_sheet_sizes(archive: zipfile.ZipFile) -> None:
 
 
 def sheet_table(content: bytes, choices: Choices) -> Table:
-    import fastexcel
-
     with decoding("a workbook"):
         book = fastexcel.read_excel(content)
         sheet, text = _chosen_sheet(book, choices)

@@ -13,6 +13,8 @@ from tsad_core.models.reconstructing import Reconstructing
 from tsad_core.models.settings import DetectorSettings, setting
 from tsad_core.models.windows import spread_evenly, trailing_mean, windows_at
 from tsad_core.progress import Reporter
+lazy from tsad_core.models.rapp.network import KINDS
+lazy from tsad_core.models.training import Schedule, seeded, train
 
 _EXPLAINED = 0.9
 _LEAST_HIDDEN = 8
@@ -109,9 +111,6 @@ class RaPP(Reconstructing):
     def _train(
         self, widths: list[int], values: np.ndarray, ends: np.ndarray, held_out: np.ndarray, seed: int, report: Reporter
     ) -> None:
-        from tsad_core.models.rapp.network import KINDS
-        from tsad_core.models.training import Schedule, seeded, train
-
         settings, batch = self.settings, min(max(len(ends) // 16, 16), 128)
         schedule = Schedule(
             epochs=settings.epochs, batch=batch, rate=settings.learning_rate, most_steps=40, anneal=True

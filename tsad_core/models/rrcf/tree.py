@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from tsad_core.compute.jit import compiled
+
 NODE = np.dtype(
     [(name, np.int32) for name in ("left", "right", "parent", "count", "dimension")]
     + [("span", np.float32), ("cut", np.float64)]  # span: the summed ranges of the node's box
@@ -23,7 +25,7 @@ CODISP, DISP, AWS = range(3)
 # Kernels allocate nothing, so they need no reference counts, which threads would fight over.
 _LEAN: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "fastmath": {"reassoc", "nnan", "nsz"}}
 _INLINED: dict[str, Any] = _LEAN | {"no_cpython_wrapper": True, "forceinline": True}
-kernel = njit(cache=True, nogil=True, error_model="numpy", **_LEAN)
+kernel = compiled(nogil=True, error_model="numpy", **_LEAN)
 _inner = njit(error_model="numpy", **_INLINED)
 
 

@@ -5,13 +5,14 @@ the innermost loops run along the series, or along the components, and so compil
 """
 
 import numpy as np
-from numba import njit
+
+from tsad_core.compute.jit import compiled
 
 LEAST_VARIANCE = 1e-4  # or a constant variable would draw every series to the largest component
 
 _LOG_FLOOR = np.float32(-5.418939)  # the standard normal density at 3
 _NEGLIGIBLE = -30.0  # smaller posteriors are 0, since float32 is slow near underflow
-_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_compiled = compiled(nogil=True, fastmath=True, error_model="numpy")
 
 
 @_compiled
