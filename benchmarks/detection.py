@@ -12,10 +12,10 @@ import pandas as pd
 
 import tsad_core as tsad
 from benchmarks.peer_detectors import PEERS, Peer
+from tsad_core.compute.streaks import streak_bounds
 from tsad_core.evaluate.ranking import PRCurve
 from tsad_core.evaluate.truth import Truth
 from tsad_core.models.registry import MODELS
-from tsad_core.runs import run_bounds
 
 SETS = ["smd", "asd", "batadal", "tep", "skab"]
 
@@ -30,7 +30,7 @@ def tally(score: np.ndarray, alarm: np.ndarray, truth: Truth) -> dict[str, float
         "wrongly": alarm[truth.healthy].sum(),
         "faults": len(truth.faults),
         "caught": (truth.first_alarms(np.flatnonzero(alarm)) >= 0).sum(),
-        "false alarms": (truth.judge(run_bounds(alarm)) == 0).sum(),
+        "false alarms": (truth.judge(streak_bounds(alarm)) == 0).sum(),
     }
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 from sklearn.ensemble import IsolationForest
 
 import tsad_core as tsad
+from tsad_core.compute.streaks import streak_bounds
 from tsad_core.models.healthy import Healthy
 from tsad_core.models.rrcf import RRCF, RRCFSettings
 from tsad_core.progress import Reporter
-from tsad_core.runs import run_bounds
 
 TAXI_SETTINGS = {"trees": 200, "sample_size": 1000, "shingle": 48}
 
@@ -60,7 +60,7 @@ def taxi(folder: Path, title: str, settings: dict) -> dict:
     alarm = tsad.fit(train, model="rrcf", **settings).score(test[train.columns]).alarm.to_numpy()
     events = pd.read_csv(folder / "events.csv")
     found = [event.event for event in events.itertuples() if alarm[event.start : event.end].any()]
-    others = sum(not test["label"].iloc[start:stop].any() for start, stop in run_bounds(alarm))
+    others = sum(not test["label"].iloc[start:stop].any() for start, stop in streak_bounds(alarm))
     return {
         "check": f"RRCF, nyc_taxi events found, {title}",
         "ours": f"{len(found)} of {len(events)} ({', '.join(found) or 'none'}), and {others} unlabelled",

@@ -4,7 +4,7 @@ import streamlit as st
 
 from tsad_app import verdicts
 from tsad_app.layout import heading
-from tsad_app.needs import require_result
+from tsad_app.prerequisites import require_result
 from tsad_app.sections import compare
 
 heading("Compare", "Models on the same data, beside a simple baseline that any of them should beat.")

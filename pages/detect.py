@@ -4,7 +4,7 @@ import streamlit as st
 
 from tsad_app import verdicts
 from tsad_app.layout import heading
-from tsad_app.needs import require_data, require_result
+from tsad_app.prerequisites import require_data, require_result
 from tsad_app.sections import coverage, events, repeating, tuning
 from tsad_app.sections.score_chart import score_chart
 

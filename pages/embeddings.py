@@ -3,10 +3,10 @@
 import streamlit as st
 
 from tsad_app.layout import event_picker, heading
-from tsad_app.needs import require_result, require_view
+from tsad_app.prerequisites import require_result, require_view
 from tsad_app.sections import embeddings
-from tsad_core.explain.projections import METHODS
-from tsad_core.models.contract import HasEmbeddings, HasGraph, HasKernel
+from tsad_core.explain import METHODS
+from tsad_core.models import HasEmbeddings, HasGraph, HasKernel
 
 heading("Embeddings", "A map on which things that look alike to the model lie close together.")
 result = require_result()

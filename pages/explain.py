@@ -5,9 +5,9 @@ import streamlit as st
 from tsad_app import selection, verdicts
 from tsad_app.layout import event_picker, heading
 from tsad_app.navigation import button_to
-from tsad_app.needs import empty_state, require_result
+from tsad_app.prerequisites import empty_state, require_result
 from tsad_app.sections import event_card, evidence
-from tsad_core.explain.explanation import Explanation
+from tsad_core.explain import Explanation
 
 heading("Explain", "What happened, in the sensors' own units.")
 result = require_result()

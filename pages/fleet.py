@@ -4,12 +4,12 @@ import streamlit as st
 
 from tsad_app import selection
 from tsad_app.layout import heading
+from tsad_app.locations import workspace
 from tsad_app.navigation import go_to
-from tsad_app.places import workspace
 from tsad_app.sections import fleet_ranking
 from tsad_app.text import literal
 from tsad_core.fleet import read_ranking
-from tsad_core.workspace.fleets import find_fleets, open_machine
+from tsad_core.workspace import find_fleets, open_machine
 
 heading("Fleet", "Which of many machines needs attention first.")
 if not (fleets := find_fleets(workspace())):

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from tsad_app.layout import event_picker, heading
-from tsad_app.needs import require_result, require_view
+from tsad_app.prerequisites import require_result, require_view
 from tsad_app.sections import graph
-from tsad_core.explain.graph import Moment
-from tsad_core.models.contract import HasGraph
+from tsad_core.explain import Moment
+from tsad_core.models import HasGraph
 
 heading("Graph", "Which sensors help to forecast which. A link is an association, not a cause.")
 result = require_result()

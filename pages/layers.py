@@ -4,14 +4,11 @@ import streamlit as st
 
 from tsad_app import charts, selection
 from tsad_app.layout import event_picker, heading
-from tsad_app.needs import require_result, require_view
+from tsad_app.prerequisites import require_result, require_view
 from tsad_app.text import notice
-from tsad_core.explain.layers import SCORES, Layers
-from tsad_core.explain.sampling import surroundings
-from tsad_core.figures import theme
-from tsad_core.figures.layers import layers_figure, profile_figure
-from tsad_core.figures.timeseries import event_shading, selected_shading, unscored_shadings
-from tsad_core.models.contract import HasLayers
+from tsad_core.explain import SCORES, Layers, surroundings
+from tsad_core.figures import event_shading, layers_figure, profile_figure, selected_shading, theme, unscored_shadings
+from tsad_core.models import HasLayers
 
 HOW = (
     "An autoencoder squeezes recent readings through its layers into a short code, and rebuilds them from it. The "

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tsad_app.layout import heading
-from tsad_app.needs import require_monitor
+from tsad_app.prerequisites import require_monitor
 from tsad_app.sections import live_board, live_feeds
 
 heading("Live", "Watch the model work on rows as they come.")

@@ -4,7 +4,7 @@ import streamlit as st
 
 from tsad_app import verdicts
 from tsad_app.layout import heading
-from tsad_app.needs import require_result
+from tsad_app.prerequisites import require_result
 from tsad_app.sections import retraining, review_table
 
 heading("Review", "Say what each event was, then let the model learn from it.")

@@ -4,13 +4,13 @@ import streamlit as st
 
 from tsad_app import jobs, selection
 from tsad_app.layout import heading
-from tsad_app.needs import offer_data
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
+from tsad_app.prerequisites import offer_data
 from tsad_app.sections import repeating
 from tsad_app.sections import training_form as form
 from tsad_app.sections.model_list import model_list
 from tsad_app.text import literal, showing_errors
-from tsad_core.models.registry import MODELS
+from tsad_core.models import MODELS
 
 heading("Train", "A model learns what healthy looks like. The defaults suit most data.")
 

@@ -8,7 +8,7 @@ import pytest
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
-from tsad_app import places
+from tsad_app import locations
 from tsad_app.cli import main
 from tsad_core import tuning
 
@@ -98,7 +98,7 @@ def test_csv_is_not_written_under_another_formats_name(capsys):
 
 def test_help_and_version_do_not_load_the_library(monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
-    for option, said in {"--help": places.DEFAULT_WORKSPACE, "--version": "tsad 0."}.items():
+    for option, said in {"--help": locations.DEFAULT_WORKSPACE, "--version": "tsad 0."}.items():
         done = launch("-X", "importtime", "-m", "tsad_app.cli", option, stdout=subprocess.PIPE)
         assert said in done.stdout and "tsad_core" not in done.stderr
 

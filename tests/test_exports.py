@@ -8,7 +8,8 @@ import pytest
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
-from tsad_core import exports, spreadsheet
+from tsad_core import exports
+from tsad_core.exports import spreadsheet
 
 FORMULA = '=HYPERLINK("x")'
 

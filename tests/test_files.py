@@ -7,7 +7,7 @@ import pytest
 import tsad_core as tsad
 from tests.plants import plant
 from tsad_core.errors import TsadError
-from tsad_core.files import replacing
+from tsad_core.storage.files import replacing
 
 
 def write(path, text):

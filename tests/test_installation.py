@@ -52,11 +52,11 @@ def test_a_good_model_is_never_called_damaged(monkeypatch, fault):
 def test_a_file_that_another_process_holds_for_a_moment_is_waited_for(tmp_path, monkeypatch, method):
     path, real, refusals = tmp_path / "status.json", getattr(Path, method), [1, 2, 3]
 
-    def shared(self, other, *more, **keywords):
-        if path in (self, other) and refusals:
+    def shared(self, *more, **keywords):
+        if path in (self, *more) and refusals:
             refusals.pop()
             raise PermissionError(13, "Access is denied")
-        return real(self, other, *more, **keywords)
+        return real(self, *more, **keywords)
 
     write_json(path, "queued")
     monkeypatch.setattr(Path, method, shared)

@@ -8,8 +8,8 @@ import pytest
 
 import tsad_core as tsad
 from tests.plants import plant
-from tsad_core import archive
 from tsad_core.models.registry import MODELS
+from tsad_core.storage import archive
 
 FIXTURES = Path(__file__).parent / "fixtures" / "models-v1"
 NEW = plant(60, seed=1)

@@ -10,11 +10,10 @@ import plotly
 import plotly.graph_objects as go
 import streamlit as st
 
-from tsad_app.places import STATIC
+from tsad_app.locations import STATIC
 from tsad_app.text import telling_errors
 from tsad_core import Dataset
-from tsad_core.figures import theme
-from tsad_core.figures.axis import Rows, TimeAxis
+from tsad_core.figures import RowSpan, TimeAxis, theme
 
 _SCRIPT = (STATIC / "time_chart.js").read_text("utf-8")
 _MESSAGES = ("view", "threshold", "range", "click")
@@ -36,7 +35,7 @@ class _Memory:
     """What a time chart keeps between runs and pages."""
 
     subject: Any = None
-    view: Rows | None = None
+    view: RowSpan | None = None
     heard: dict[str, float] = field(default_factory=dict)  # the number of the last message of each kind
     page_is_stale: bool = False
     lock: Any = field(default_factory=threading.RLock)
@@ -44,14 +43,14 @@ class _Memory:
 
 @st.fragment
 def time_chart(
-    draw: Callable[[Rows], go.Figure],
+    draw: Callable[[RowSpan], go.Figure],
     data: Dataset,
     *,
     key: str,
-    rows: Rows | None = None,
+    rows: RowSpan | None = None,
     threshold: float | None = None,
     on_threshold: Callable[[float], None] | None = None,
-    on_range: Callable[[Rows], None] | None = None,
+    on_range: Callable[[RowSpan], None] | None = None,
     on_click: Callable[[int], None] | None = None,
     drag: str | None = None,
     hint: str = "",

@@ -5,10 +5,10 @@ from typing import Any
 import streamlit as st
 
 from tsad_app import charts, selection
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
 from tsad_app.text import literal, notice, tell
-from tsad_core.figures.losses import loss_figure
-from tsad_core.prepare.timeline import describe_rows
+from tsad_core.figures import loss_figure
+from tsad_core.prepare import describe_rows
 from tsad_core.workspace import Job
 
 _POLL_SECONDS = 0.5

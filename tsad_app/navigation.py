@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tsad_app import selection
-from tsad_app.places import SITE
+from tsad_app.locations import SITE
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from tsad_app import jobs, selection
+from tsad_app.locations import SITE, workspace
 from tsad_app.navigation import go_to
-from tsad_app.places import SITE, workspace
 from tsad_core.workspace import DatasetEntry, Workspace
 
 OFF_RULE = "SI100 < 200 for 2h"

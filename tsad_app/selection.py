@@ -8,9 +8,9 @@ import re
 import numpy as np
 import streamlit as st
 
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
 from tsad_core import Result
-from tsad_core.figures.axis import Rows
+from tsad_core.figures import RowSpan
 from tsad_core.workspace import DatasetEntry, ModelEntry
 
 _NAMES = ("data", "model", "event", "range", "job")
@@ -55,7 +55,7 @@ def select_event(result: Result, number: int) -> None:
     put(event=str(first + np.nanargmax(result.scores.score[first : last + 1])), range=None)
 
 
-def dragged(result: Result) -> Rows | None:
+def dragged(result: Result) -> RowSpan | None:
     """The period that the user dragged, if that came after their last choice of event."""
     if not (match := re.fullmatch(r"(\d{1,12})-(\d{1,12})", get("range") or "")):
         return None
@@ -63,12 +63,12 @@ def dragged(result: Result) -> Rows | None:
     return (start, stop) if start < stop else None
 
 
-def select_rows(rows: Rows | None) -> None:
+def select_rows(rows: RowSpan | None) -> None:
     """Select a dragged period in place of the event; None goes back to the event."""
     put(range=rows and f"{rows[0]}-{rows[1]}")
 
 
-def rows(result: Result) -> Rows | None:
+def rows(result: Result) -> RowSpan | None:
     """What the pages should explain: the dragged period, or else the selected event's rows."""
     if (span := dragged(result)) or (number := event(result)) is None:
         return span

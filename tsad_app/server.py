@@ -14,7 +14,7 @@ from starlette.responses import FileResponse
 from starlette.routing import Route
 
 from tsad_app import access
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
 
 
 def plotly_js(request: Request) -> FileResponse:

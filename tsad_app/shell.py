@@ -11,7 +11,7 @@ from itertools import groupby
 import streamlit as st
 
 from tsad_app import jobs, navigation, selection
-from tsad_app.places import STATIC, workspace
+from tsad_app.locations import STATIC, workspace
 from tsad_app.text import notice, show_told, showing_errors
 from tsad_app.widgets import select
 from tsad_core import TsadError

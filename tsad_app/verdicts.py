@@ -5,10 +5,10 @@ from collections.abc import Callable
 import pandas as pd
 
 from tsad_app import selection
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
 from tsad_core import Dataset
 from tsad_core.review import Review
-from tsad_core.workspace.reviews import change_review, load_review
+from tsad_core.workspace import change_review, load_review
 
 
 def review() -> Review:

@@ -2,13 +2,11 @@
 
 import os
 
+from tsad_core.api import Monitor, Result, fit, load
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
-from tsad_core.fitting import fit
 from tsad_core.ingest import read
 from tsad_core.models.encoders import fit_encoder
-from tsad_core.monitor import Monitor, load
-from tsad_core.result import Result
 
 __all__ = ["Dataset", "Monitor", "Result", "TsadError", "fit", "fit_encoder", "load", "read"]
 

@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsad_core.api import Monitor, Result, fit
+from tsad_core.compute.streaks import cover, streak_bounds
 from tsad_core.dataset import Dataset
+from tsad_core.engine.scored import STATES
 from tsad_core.errors import TsadError
-from tsad_core.fitting import fit
 from tsad_core.ingest import as_dataset
 from tsad_core.models.healthy import BLOCKS, FOLDS
-from tsad_core.monitor import Monitor
 from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.timeline import describe_rows, run_starts
 from tsad_core.progress import Progress
-from tsad_core.result import STATES, Result
 from tsad_core.review import Review
-from tsad_core.runs import cover, run_bounds
 
 NEVER_LEARNT = ("fault", "instrument", "planned")
 _COMPARED_SENSORS = 8  # with its time, enough to know a row again in another file
@@ -82,7 +81,7 @@ def normal_rows(result: Result, review: Review, *, quiet: bool = False) -> np.nd
     if data.labels is not None:
         doubtful |= data.labels.to_numpy() == 1
     lead = np.array([result.monitor.detector.context + 1, 0])
-    around = quiet or cover(np.maximum(run_bounds(judged) - lead, 0), len(data))
+    around = quiet or cover(np.maximum(streak_bounds(judged) - lead, 0), len(data))
     return (judged | (around & ~doubtful)) & ~result.rows.off & ~result.rows.no_data
 
 
@@ -153,7 +152,7 @@ def _identities(data: Dataset, sensors: list[str]) -> np.ndarray:
 
 
 def _stretches(data: Dataset, flags: np.ndarray) -> list[pd.DataFrame]:
-    cuts = np.union1d(run_bounds(flags), np.flatnonzero(run_starts(data)))
+    cuts = np.union1d(streak_bounds(flags), np.flatnonzero(run_starts(data)))
     return [data.frame.iloc[start:stop] for start, stop in pairwise(cuts.tolist()) if flags[start]]
 
 

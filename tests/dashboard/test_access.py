@@ -12,7 +12,7 @@ from streamlit.testing.v1.util import patch_config_options
 
 from tests.servers import Server
 from tsad_app import access, cli
-from tsad_app.places import SITE
+from tsad_app.locations import SITE
 
 ROUTES = ["/", "/detect", "/tsad/plotly.js", "/_stcore/health", "/_stcore/host-config", "/media/any.csv"]
 WEBSOCKET = {

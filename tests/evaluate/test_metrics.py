@@ -5,10 +5,10 @@ from sklearn.metrics import average_precision_score
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
+from tsad_core.compute.streaks import streak_bounds
 from tsad_core.evaluate.metrics import alarm_metrics, judge_alarm, judge_score, percent, score_metrics
 from tsad_core.evaluate.ranking import PRCurve, vus_pr
 from tsad_core.evaluate.truth import Truth
-from tsad_core.runs import run_bounds
 
 LABELS = np.array([0, 0, 0, 1, 1, 0, 0, 0, 0, 1, 0, 0], float)
 SCORES = np.array([0.1, 0.2, 0.7, 0.9, 0.4, 0.3, 0.05, 0.8, 0.15, 0.35, 0.6, 0])
@@ -16,11 +16,11 @@ SCORES = np.array([0.1, 0.2, 0.7, 0.9, 0.4, 0.3, 0.05, 0.8, 0.15, 0.35, 0.6, 0])
 
 def judged(labels, scores=SCORES, **truth):
     alarm = scores > 0.5
-    return judge_alarm(alarm, run_bounds(alarm), ~np.isnan(scores), Truth.from_labels(labels, **truth), None)
+    return judge_alarm(alarm, streak_bounds(alarm), ~np.isnan(scores), Truth.from_labels(labels, **truth), None)
 
 
 def slow_vus_pr(score, labels, buffer):
-    rows, faults = len(score), run_bounds(labels == 1)
+    rows, faults = len(score), streak_bounds(labels == 1)
     thresholds = np.sort(score)[::-1][np.linspace(0, rows - 1, 250).astype(int)]
     areas = []
     for length in range(buffer + 1):

@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import tsad_core as tsad
-from tsad_core.alarms.policy import Policy
-from tsad_core.ingest import OPTIONS
-from tsad_core.ingest.options import checked
-from tsad_core.models.registry import MODELS, detector_class
-from tsad_core.prepare.health import ACTIONS
-from tsad_core.prepare.prior import read_edges
-from tsad_core.tuning import tuned
+from tsad_core.api import tuned
+from tsad_core.findings import Policy
+from tsad_core.ingest import OPTIONS, checked
+from tsad_core.models import MODELS, detector_class
+from tsad_core.prepare import ACTIONS, read_edges
 
 _OTHER_FORMATS = (".parquet", ".json", ".xls", ".npy", ".gz", ".zip")
 

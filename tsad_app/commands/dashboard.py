@@ -5,7 +5,7 @@ import os
 
 lazy from streamlit.web import cli
 
-lazy from tsad_app import places
+lazy from tsad_app import locations
 lazy from tsad_core import TsadError
 
 
@@ -41,11 +41,11 @@ def run(arguments: argparse.Namespace) -> None:
         os.environ["TSAD_WORKSPACE"] = arguments.workspace
     if arguments.folders:
         os.environ["TSAD_FOLDERS"] = os.pathsep.join(arguments.folders)
-    places.workspace()  # a folder that won't do is refused here, in plain words
+    locations.workspace()  # a folder that won't do is refused here, in plain words
     options = [f"--server.address={arguments.host}"]
     options += [] if arguments.port is None else [f"--server.port={arguments.port}"]
     options += ["--server.headless=true"] if arguments.no_browser else []
     try:
-        cli.main(["run", str(places.SITE / "app.py"), *options], standalone_mode=False)
+        cli.main(["run", str(locations.SITE / "app.py"), *options], standalone_mode=False)
     except OSError as error:
         raise TsadError(f"Could not listen on {arguments.host}: {error.strerror}. Check --host.") from error

@@ -7,7 +7,7 @@ from typing import Any
 import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import progress_bar, say
-from tsad_core.evaluate.comparison import BASELINE, Comparison, compare, fit_baseline
+from tsad_core.evaluate import BASELINE, Comparison, compare, fit_baseline
 from tsad_core.exports import write_table
 from tsad_core.review import Review, read_verdicts
 

@@ -6,9 +6,7 @@ from typing import Any
 
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import progress_bar, say
-from tsad_core.fleet import FleetRun, read_ranking, score_fleet, train_fleet
-from tsad_core.fleet.ranking import EXPLANATION
-from tsad_core.fleet.running import RANKING
+from tsad_core.fleet import EXPLANATION, RANKING, FleetRun, read_ranking, score_fleet, train_fleet
 
 _SOURCE = "a folder with a file or a subfolder for each machine, or one file with an ID column"
 _SHOWN = 20

@@ -3,7 +3,7 @@
 import argparse
 import textwrap
 
-from tsad_core.models.registry import MODELS, detector_class
+from tsad_core.models import MODELS, detector_class
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,10 +12,9 @@ import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import progress_bar, say
 from tsad_core import exports
+from tsad_core.engine import STATES, Update
 from tsad_core.ingest import LIMITS, NeedsWholeFile, read_chunks
-from tsad_core.live.stream import Update
 from tsad_core.plurals import counted
-from tsad_core.result import STATES
 
 WHOLE_FILE_BYTES = 500 << 20  # a larger file is worked through in chunks
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import progress_bar, say
-from tsad_core.tuning import fit_tuned
+from tsad_core.api import fit_tuned
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

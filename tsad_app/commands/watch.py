@@ -17,11 +17,10 @@ from filelock import FileLock, Timeout
 import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import say
-from tsad_core.archive import read_archive, write_archive
+from tsad_core.engine import Stream, Update
 from tsad_core.errors import Damaged
-from tsad_core.files import replacing
-from tsad_core.live.following import Follower, Lines, whole_lines
-from tsad_core.live.stream import Stream, Update
+from tsad_core.live import Follower, Lines, whole_lines
+from tsad_core.storage import read_archive, replacing, write_archive
 
 _POLL_SECONDS = 0.25
 _RAISED_FIELDS = ("onset", "raised", "peak", "sensors")

@@ -10,7 +10,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tsad_app import selection
 from tsad_app.layout import heading
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
 from tsad_app.sample import sample_button
 from tsad_app.text import literal, showing_errors, telling_errors
 from tsad_app.widgets import select

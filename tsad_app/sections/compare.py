@@ -9,18 +9,15 @@ import pandas as pd
 import streamlit as st
 
 from tsad_app import charts, selection
+from tsad_app.locations import workspace
 from tsad_app.navigation import button_to, go_to
-from tsad_app.needs import result_key, scored
-from tsad_app.places import workspace
+from tsad_app.prerequisites import result_key, scored
 from tsad_app.text import notice
 from tsad_core import Monitor, Result, TsadError
-from tsad_core.evaluate.comparison import BASELINE, Comparison, check_rows, compare, fit_baseline
-from tsad_core.evaluate.metrics import METRICS, event_spans
-from tsad_core.evaluate.truth import Truth
+from tsad_core.evaluate import BASELINE, METRICS, Comparison, Truth, check_rows, compare, event_spans, fit_baseline
 from tsad_core.exports import table_bytes
-from tsad_core.figures import theme
-from tsad_core.figures.comparison import curves_figure, scores_figure
-from tsad_core.models.contract import Scores
+from tsad_core.figures import curves_figure, scores_figure, theme
+from tsad_core.models import Scores
 from tsad_core.workspace import ModelEntry
 
 _BASELINE_NAME = "PCA baseline"

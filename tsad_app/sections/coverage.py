@@ -7,13 +7,13 @@ import pandas as pd
 import streamlit as st
 
 from tsad_app import selection
-from tsad_app.needs import result_key
+from tsad_app.prerequisites import result_key
 from tsad_app.sections.tuning import tune
 from tsad_app.text import literal, notice
 from tsad_app.widgets import bound, paged, select
 from tsad_core import Dataset, Monitor, Result
 from tsad_core.figures import theme
-from tsad_core.prepare import names, timeline
+from tsad_core.prepare import clock, describe_rows, listed, positions, run_starts, span_rows
 
 _FEW, _MOST_SHOWN, _NOTICES_A_PAGE = 3, 12, 5
 _STATES = {
@@ -36,7 +36,7 @@ def warnings(result: Result) -> None:
             "warning",
         )
     if muted := result.monitor.muted:
-        st.caption(f":material/notifications_off: Muted, and so not monitored: {literal(names.listed(muted))}")
+        st.caption(f":material/notifications_off: Muted, and so not monitored: {literal(listed(muted))}")
     if len(notices):
         more = f" See Sensors, below, for {len(notices) - 1:,} more." if len(notices) > 1 else ""
         notice(notices["message"].iloc[0] + more, "warning")
@@ -46,7 +46,7 @@ def states(result: Result) -> None:
     step, rows = result.monitor.step, result.state.value_counts(sort=False).astype(float)
     rows["no data"] += _rows_in_gaps(result)
     for column, (state, help) in zip(st.columns(len(_STATES)), _STATES.items(), strict=True):
-        length = timeline.describe_rows(rows[state], step) if rows[state] else "none"
+        length = describe_rows(rows[state], step) if rows[state] else "none"
         column.metric(state.capitalize(), length, help=help)
         column.caption(f"{theme.percent(rows[state] / rows.sum())} of the time")
 
@@ -79,7 +79,7 @@ def sensors(result: Result, data: Dataset) -> None:
 
 def renaming(monitor: Monitor, data: Dataset) -> None:
     """For each of the model's sensors that the data lacks, a choice among the columns that the model doesn't know."""
-    places = dict(zip(inputs := monitor.preparation.inputs, names.positions(inputs, data.sensors), strict=True))
+    places = dict(zip(inputs := monitor.preparation.inputs, positions(inputs, data.sensors), strict=True))
     known, columns = set(places.values()), {old: new for new, old in monitor.renames.items()}
     absent = [sensor for sensor, at in places.items() if at < 0]
     spare = [name for at, name in enumerate(data.sensors) if at not in known]
@@ -109,9 +109,9 @@ def _rename(sensor: str, column: str | None) -> None:
 
 
 def _rows_in_gaps(result: Result) -> float:
-    clock = timeline.clock(result.data.frame.index, result.monitor.step)
-    gaps = ~result.follows[1:] & ~timeline.run_starts(result.data)[1:]
-    return float((clock[1:] - clock[:-1] - 1)[gaps].clip(0).sum())
+    steps = clock(result.data.frame.index, result.monitor.step)
+    gaps = ~result.follows[1:] & ~run_starts(result.data)[1:]
+    return float((steps[1:] - steps[:-1] - 1)[gaps].clip(0).sum())
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
@@ -126,5 +126,5 @@ def _trained_share(key: str, _result: Result, same_data: bool) -> float:
         return 0
     trained = replace(monitor.preparation.plan, off=None).healthy_rows(data, monitor.step) & ~_result.rows.off
     if not same_data:
-        trained &= timeline.span_rows(data.frame.index, [(monitor.provenance.start, monitor.provenance.end)])
+        trained &= span_rows(data.frame.index, [(monitor.provenance.start, monitor.provenance.end)])
     return float(trained.mean())

@@ -8,17 +8,35 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from tsad_app import charts, selection, verdicts
-from tsad_app.needs import result_key
+from tsad_app.prerequisites import result_key
 from tsad_app.sections.graph import view_of
 from tsad_app.text import literal, notice
 from tsad_core import Result, TsadError
-from tsad_core.explain.deviation import blame
-from tsad_core.explain.embeddings import Alignment, Embedded, set_apart, unit_length
-from tsad_core.explain.graph import group_name
-from tsad_core.explain.projections import Projection, clusters, project
-from tsad_core.figures import embeddings as figures
-from tsad_core.figures import theme
-from tsad_core.figures.lasso import apart_figure, chosen_figure
+from tsad_core.explain import (
+    Alignment,
+    Embedded,
+    Projection,
+    blame,
+    clusters,
+    group_name,
+    project,
+    set_apart,
+    unit_length,
+)
+from tsad_core.figures import (
+    Kind,
+    Shades,
+    alignment_figure,
+    apart_figure,
+    blame_shades,
+    chosen_figure,
+    label_kinds,
+    map_figure,
+    numbered_kinds,
+    score_shades,
+    theme,
+    time_shades,
+)
 
 SUBJECT_HELP = (
     "A window is the few rows up to a moment, which the model sums up in a list of numbers: its code, or embedding. "
@@ -58,7 +76,7 @@ def window_map(result: Result, subject: str, method: str, colour: str) -> None:
     with chart:
         projection = _projected(key, method, embedded.codes)
         path = Embedded.path(result, *span).codes if span and subject == "Windows" else np.empty(0)
-        figure = figures.map_figure(
+        figure = map_figure(
             projection,
             _colours(result, embedded, key, colour),
             _hover(result, embedded, subject),
@@ -90,15 +108,13 @@ def sensor_map(result: Result, method: str, colour: str) -> None:
     points, span = unit_length(view.learnt.embeddings), selection.rows(result)  # only their directions count
     shares = blame(result, *span) if span else np.zeros(len(points))
     groups = [group_name(group) for group in [*range(view.groups.max() + 1), -1]]
-    colours: list[figures.Kind] | figures.Shades = figures.numbered_kinds(view.groups, groups)
+    colours: list[Kind] | Shades = numbered_kinds(view.groups, groups)
     if colour != "Group":
-        colours = figures.blame_shades(shares) if colour == "Blame" else _cluster_kinds(key, points)
+        colours = blame_shades(shares) if colour == "Blame" else _cluster_kinds(key, points)
     chart, side = st.columns(_COLUMNS, gap="medium")
     with chart:
         hover = [theme.sensor_title(name, about.units, about.descriptions) for name in about.sensors]
-        figure = figures.map_figure(
-            _projected(key, method, points), colours, hover, names=about.sensors, height=_HEIGHT
-        )
+        figure = map_figure(_projected(key, method, points), colours, hover, names=about.sensors, height=_HEIGHT)
         chosen = _lassoed(figure, f"{key}-{method}-{colour}")
         st.caption("Sensors lie close together when the graph model ties them together.")
     with side:
@@ -129,7 +145,7 @@ def kernel(result: Result) -> None:
         f"{len(alignment.rows)} windows from across the data. Over all pairs of them, the two similarities have a "
         f"correlation of {theme.number(alignment.correlation, 2)}, where 1 is full agreement."
     )
-    charts.show(figures.alignment_figure(result, alignment), "kernel")
+    charts.show(alignment_figure(result, alignment), "kernel")
 
 
 def _catch(result: Result, embedded: Embedded, chosen: np.ndarray, things: str) -> None:
@@ -160,19 +176,19 @@ def _lassoed(figure: go.Figure, key: str) -> np.ndarray:
     )
 
 
-def _colours(result: Result, embedded: Embedded, key: str, colour: str) -> list[figures.Kind] | figures.Shades:
+def _colours(result: Result, embedded: Embedded, key: str, colour: str) -> list[Kind] | Shades:
     if colour == "Score":
-        return figures.score_shades(result, embedded.highest(result.scores.score))
+        return score_shades(result, embedded.highest(result.scores.score))
     if colour == "Time":
-        return figures.time_shades(result, embedded.rows)
+        return time_shades(result, embedded.rows)
     if colour == "Label":
-        return figures.label_kinds(embedded.highest(np.asarray(verdicts.labels(result.data), float)))
+        return label_kinds(embedded.highest(np.asarray(verdicts.labels(result.data), float)))
     return _cluster_kinds(key, embedded.codes)
 
 
-def _cluster_kinds(key: str, points: np.ndarray) -> list[figures.Kind]:
+def _cluster_kinds(key: str, points: np.ndarray) -> list[Kind]:
     numbers = _clusters(key, points)
-    return figures.numbered_kinds(numbers, [f"Cluster {number + 1}" for number in range(numbers.max() + 1)])
+    return numbered_kinds(numbers, [f"Cluster {number + 1}" for number in range(numbers.max() + 1)])
 
 
 def _hover(result: Result, embedded: Embedded, subject: str) -> list[str]:

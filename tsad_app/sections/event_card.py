@@ -7,9 +7,9 @@ import streamlit as st
 from tsad_app import selection, verdicts
 from tsad_app.charts import time_chart
 from tsad_app.text import literal, sentence_html, telling_errors
-from tsad_core.explain.explanation import Explanation
-from tsad_core.figures.explanation import around, card_figure
-from tsad_core.report import cards
+from tsad_core.explain import Explanation
+from tsad_core.figures import around, card_figure
+from tsad_core.report import match_line, relation_line, span
 from tsad_core.review import VERDICTS
 
 VERDICT_HELP = "\n".join(f"- **{name.capitalize()}.** {meaning.help}" for name, meaning in VERDICTS.items())
@@ -46,7 +46,7 @@ def verdict(explanation: Explanation) -> None:
             missed = given and given.missed
             st.caption("Kept as a missed event." if missed else "No alarm here. Call it a fault to add a missed event.")
         else:
-            st.caption(cards.span(explanation.result, explanation.start, explanation.stop))
+            st.caption(span(explanation.result, explanation.start, explanation.stop))
 
 
 def precedents(explanation: Explanation) -> None:
@@ -55,7 +55,7 @@ def precedents(explanation: Explanation) -> None:
         st.markdown("**Similar earlier events**", help=f"{help} The closest of a like length is laid over the chart.")
         for match in explanation.similar:
             st.button(
-                literal(cards.match_line(explanation.result, match)),
+                literal(match_line(explanation.result, match)),
                 key=f"precedent-{match.event}",
                 type="tertiary",
                 wrap=True,
@@ -73,7 +73,7 @@ def relations(explanation: Explanation) -> None:
     with st.container(gap="xsmall"):
         st.markdown("**Relations that broke**", help=help)
         for relation in explanation.relations:
-            st.markdown(literal(cards.relation_line(relation)))
+            st.markdown(literal(relation_line(relation)))
         if not explanation.relations:
             st.caption("None stands out.")
 

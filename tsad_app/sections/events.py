@@ -8,15 +8,14 @@ import streamlit as st
 
 from tsad_app import selection, verdicts
 from tsad_app.layout import event_columns
+from tsad_app.locations import workspace
 from tsad_app.navigation import button_to, go_to
-from tsad_app.places import workspace
 from tsad_core import Result, exports
-from tsad_core.alarms.budget import rate_period
-from tsad_core.evaluate.metrics import alarm_metrics, alarm_totals, event_spans
-from tsad_core.evaluate.truth import Truth
+from tsad_core.evaluate import Truth, alarm_metrics, alarm_totals, event_spans
 from tsad_core.figures import theme
-from tsad_core.report import cards
-from tsad_core.workspace.reviews import load_review
+from tsad_core.findings import rate_period
+from tsad_core.report import lengths
+from tsad_core.workspace import load_review
 
 _JUDGED = ("caught", "false_events", "precision", "recall", "far")
 _JUDGED_ON_FAULTS_ALONE = ("caught", "unlabelled_events", "recall")
@@ -73,7 +72,7 @@ def _table(result: Result, labels: pd.Series | None) -> pd.DataFrame:
     table = {
         "Event": events.index,
         "Began": events["onset"].dt.tz_localize(None) if timed else events["first_row"],
-        "Lasted": cards.lengths(result, events["first_row"].tolist(), (events["last_row"] + 1).tolist()),
+        "Lasted": lengths(result, events["first_row"].tolist(), (events["last_row"] + 1).tolist()),
         "Peak score": events["peak"],
         "Most to blame": [_named(names, described) for names in events["sensors"]],
     }

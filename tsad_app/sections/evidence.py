@@ -8,11 +8,11 @@ from tsad_app import charts, selection
 from tsad_app.downloads import table_downloads
 from tsad_app.text import literal
 from tsad_core import Result, exports
-from tsad_core.explain.deviation import has_expected
-from tsad_core.explain.explanation import Explanation
-from tsad_core.figures import explanation as figures
-from tsad_core.prepare.names import listed
-from tsad_core.report import cards
+from tsad_core.engine import ScoredData
+from tsad_core.explain import Explanation, has_expected
+from tsad_core.figures import around, blame_figure, card_figure, heatmap_figure, observed_figure, own_shading
+from tsad_core.prepare import listed
+from tsad_core.report import match_line, sensor_rows
 
 _FIRST_SHOWN, _MOST_SHOWN = 4, 12
 _BAR_PIXELS = 26  # a time chart's buttons, which the ranking beside it must skip for their rows to line up
@@ -30,18 +30,18 @@ def blame(explanation: Explanation) -> None:
     height = 110 + 22 * len(explanation.sensors)
     ranking, heatmap = st.columns([2, 5], gap="medium")
     with ranking:
-        figure = figures.blame_figure(explanation, height + _BAR_PIXELS)
+        figure = blame_figure(explanation, height + _BAR_PIXELS)
         charts.show(figure.update_layout(margin_t=figure.layout.margin.t + _BAR_PIXELS), key="blame")
     with heatmap:
         basis = "its expected value" if has_expected(explanation.result) else "its healthy range"
         charts.time_chart(
-            lambda rows: figures.heatmap_figure(explanation, rows, height),
+            lambda rows: heatmap_figure(explanation, rows, height),
             explanation.result.data,
             key="heatmap",
-            rows=figures.around(explanation),
+            rows=around(explanation),
             hint=f"How far each sensor is from {basis}",
         )
-    if len(table := pd.DataFrame(cards.sensor_rows(explanation))):
+    if len(table := pd.DataFrame(sensor_rows(explanation))):
         config = {name: st.column_config.TextColumn(help=text) for name, text in _COLUMN_HELP.items()}
         st.dataframe(table.loc[:, (table != "").any()], hide_index=True, column_config=config)
 
@@ -52,10 +52,10 @@ def observed(explanation: Explanation) -> None:
     first = [one.name for one in explanation.sensors[:_FIRST_SHOWN]]
     if sensors := _choose_sensors(result, first, f"observed-{explanation.start}-{explanation.stop}"):
         charts.time_chart(
-            lambda rows: figures.observed_figure(result, sensors, rows, [figures.own_shading(explanation)]),
+            lambda rows: observed_figure(result, sensors, rows, [own_shading(explanation)]),
             result.data,
             key="observed",
-            rows=figures.around(explanation),
+            rows=around(explanation),
             hint="" if has_expected(result) else "This kind of model has no expected values.",
         )
 
@@ -77,14 +77,14 @@ def look_alikes(explanation: Explanation) -> None:
         return
     choices, overlay = st.columns([2, 5], gap="medium")
     with choices:
-        lines = [literal(cards.match_line(result, match)) for match in matches]
+        lines = [literal(match_line(result, match)) for match in matches]
         help = "100% is the same shape at the same size, whatever its level."
         match = matches[st.radio("Lay over the chart", range(len(lines)), format_func=lines.__getitem__, help=help)]
         if st.button("Explain that one"):
             selection.select_rows((match.start, match.stop))
             st.rerun()
     with overlay:
-        figure = figures.card_figure(explanation, overlay=match, height=180 + 80 * len(explanation.named))
+        figure = card_figure(explanation, overlay=match, height=180 + 80 * len(explanation.named))
         charts.show(figure, key="look-alike")
 
 
@@ -102,12 +102,12 @@ def filled_readings(result: Result) -> None:
     )
     gappiest = [result.monitor.sensors[at] for at in np.argsort(-counts, kind="stable")[:2] if counts[at]]
     if sensors := _choose_sensors(result, gappiest, "filled"):
-        charts.time_chart(lambda rows: figures.observed_figure(result, sensors, rows), result.data, key="filled")
+        charts.time_chart(lambda rows: observed_figure(result, sensors, rows), result.data, key="filled")
     with st.container(horizontal=True):
         table_downloads("Filled table", "filled", lambda: exports.filled_table(result))
 
 
-def _choose_sensors(result: Result, first: list[str], key: str) -> list[str]:
+def _choose_sensors(result: ScoredData, first: list[str], key: str) -> list[str]:
     descriptions = result.data.descriptions
     return st.multiselect(
         "Sensors",

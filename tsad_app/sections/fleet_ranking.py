@@ -6,10 +6,9 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
 from tsad_core.figures import theme
-from tsad_core.fleet.folder import INDEX
-from tsad_core.fleet.ranking import EXPLANATION, STATUSES
+from tsad_core.fleet import EXPLANATION, INDEX, STATUSES
 
 _COLOURS = dict(zip(STATUSES, ("red", "violet", "orange", "gray", "green"), strict=True))
 _ROWS_IN_VIEW = 12

@@ -12,15 +12,21 @@ from tsad_app import charts, selection
 from tsad_app.text import literal
 from tsad_app.widgets import select
 from tsad_core import Monitor, Result
-from tsad_core.explain.graph import GraphView, Moment, group_name, telling_moment
-from tsad_core.explain.sampling import nearest_scored, surroundings
-from tsad_core.figures import theme
-from tsad_core.figures.attention import MOST_MATRIX_SENSORS, attention_figure, neighbours_figure
-from tsad_core.figures.axis import Rows, TimeAxis
-from tsad_core.figures.graph import graph_figure
-from tsad_core.figures.panels import compact
-from tsad_core.figures.timeseries import Shading, score_figure, sensors_figure
-from tsad_core.models.contract import HasGraph
+from tsad_core.explain import GraphView, Moment, group_name, nearest_scored, surroundings, telling_moment
+from tsad_core.figures import (
+    MOST_MATRIX_SENSORS,
+    RowSpan,
+    Shading,
+    TimeAxis,
+    attention_figure,
+    compact,
+    graph_figure,
+    neighbours_figure,
+    score_figure,
+    sensors_figure,
+    theme,
+)
+from tsad_core.models import HasGraph
 from tsad_core.plurals import counted
 
 _AROUND = 16
@@ -42,7 +48,7 @@ class Focus:
     """The moment and the sensor that the page is about. They start afresh with each event."""
 
     subject: Any
-    span: Rows
+    span: RowSpan
     row: int
     sensor: int
 
@@ -116,7 +122,7 @@ def moment_picker(result: Result, focus: Focus) -> None:
             "Later", type="tertiary", icon=":material/chevron_right:", icon_position="right", on_click=step, args=[1]
         )
 
-    def draw(rows: Rows) -> go.Figure:
+    def draw(rows: RowSpan) -> go.Figure:
         return _marked(compact(score_figure(result, rows, height=130)), result, focus.row)
 
     rows = surroundings(result, *focus.span)
@@ -141,7 +147,7 @@ def forecasts(result: Result, view: GraphView, moment: Moment | None, focus: Foc
     st.subheader(f"{literal(name)}{others}, measured against {forecast}", anchor=False, help=help)
     shadings = [] if selection.rows(result) is None else [Shading("Selected", [focus.span], theme.SELECTED)]
 
-    def draw(rows: Rows) -> go.Figure:
+    def draw(rows: RowSpan) -> go.Figure:
         first = max(rows[0] - 1, 0)
         expected = result.expected_between(first, rows[1] + 1)
         figure = sensors_figure(

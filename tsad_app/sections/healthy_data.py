@@ -7,17 +7,21 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
 from tsad_app.text import literal, notice, telling_errors
 from tsad_core import Dataset, TsadError
-from tsad_core.figures import theme
-from tsad_core.figures.axis import Rows
-from tsad_core.prepare import timeline
-from tsad_core.prepare.learning import LEAST_ROWS
-from tsad_core.prepare.names import require
-from tsad_core.prepare.plan import OffRule, Plan
-from tsad_core.workspace import DatasetEntry
-from tsad_core.workspace.storage import digest
+from tsad_core.figures import RowSpan, theme
+from tsad_core.prepare import (
+    LEAST_ROWS,
+    OffRule,
+    Plan,
+    describe_rows,
+    nanoseconds,
+    require,
+    span_rows,
+    typical_step,
+)
+from tsad_core.workspace import DatasetEntry, digest
 
 KINDS = {"ranges": "Healthy", "exclude": "Excluded"}
 _STEPS = ("1s", "10s", "1min", "5min", "10min", "15min", "30min", "1h", "2h", "6h", "24h")
@@ -62,7 +66,7 @@ def chosen(entry: DatasetEntry, data: Dataset) -> Choice | None:
     return Choice(entry.id, key, plan, rule, resampled, step, own_step, left_out, healthy)
 
 
-def mark(choice: Choice, kind: str, rows: Rows) -> None:
+def mark(choice: Choice, kind: str, rows: RowSpan) -> None:
     """Add a dragged period to the plan's `ranges` or `exclude`."""
     index = choice.data.frame.index[rows[0] : rows[1]]
     span = [_written(index.min()), _written(index.max())] if choice.data.has_time else [rows[0], rows[1] - 1]
@@ -71,7 +75,7 @@ def mark(choice: Choice, kind: str, rows: Rows) -> None:
 
 def amount_left(choice: Choice) -> None:
     left, total = int(choice.healthy.sum()), len(choice.healthy)
-    length = f", {timeline.describe_rows(left, choice.step)}" if choice.step else ""
+    length = f", {describe_rows(left, choice.step)}" if choice.step else ""
     counted, reasons = np.zeros(total, bool), []
     for why, flags in choice.left_out.items():
         if count := np.count_nonzero(flags & ~counted):
@@ -97,7 +101,7 @@ def controls(choice: Choice) -> None:
 
 @st.cache_resource(max_entries=2, show_spinner="Resampling")
 def _resampled(reading: str, step: str | None, _data: Dataset) -> tuple[Dataset, int | None, int | None]:
-    return *Plan(step=step).resampled(_data), timeline.typical_step(_data)
+    return *Plan(step=step).resampled(_data), typical_step(_data)
 
 
 def _periods(choice: Choice) -> None:
@@ -125,7 +129,7 @@ def _periods(choice: Choice) -> None:
 def _edit_span(choice: Choice, kind: str, old: list[Any], key: str) -> None:
     typed = [st.session_state[key + end].strip() for end in ("from", "to")]
     st.session_state[key + "from"], st.session_state[key + "to"] = map(str, old)  # should the new one be refused
-    timeline.span_rows(choice.data.frame.index[:1], [(typed[0], typed[1])])
+    span_rows(choice.data.frame.index[:1], [(typed[0], typed[1])])
     span = [_written(pd.Timestamp(end), keep_zone=True) if choice.data.has_time else int(end) for end in typed]
     _change_spans(choice, kind, add=span, remove=old)
 
@@ -151,7 +155,7 @@ def _off_rule(choice: Choice) -> None:
     if keys[0] not in state:
         in_rows = rule is None or str(rule.hold).isdigit()
         hold = rule.hold if rule else 0
-        wait = int(hold) * per_row if in_rows else timeline.nanoseconds(hold, "The wait") / _MINUTE
+        wait = int(hold) * per_row if in_rows else nanoseconds(hold, "The wait") / _MINUTE
         values = (rule.sensor, "under" if rule.below else "over", rule.limit) if rule else (None, "under", None)
         state.update(zip(keys, (*values, float(wait)), strict=True))
 
@@ -176,13 +180,13 @@ def _off_rule(choice: Choice) -> None:
 
 def _resampling(choice: Choice, own: int) -> None:
     key, current = f"step-{choice.id}", choice.plan.step
-    longer = [step for step in _STEPS if timeline.nanoseconds(step, "") > own]
+    longer = [step for step in _STEPS if nanoseconds(step, "") > own]
 
     @telling_errors()
     def save() -> None:
         step, st.session_state[key] = st.session_state[key], current
-        if step and timeline.nanoseconds(step, "The step") <= own:
-            raise TsadError(f"Choose a step longer than the data's own, {timeline.describe_rows(1, own)}.")
+        if step and nanoseconds(step, "The step") <= own:
+            raise TsadError(f"Choose a step longer than the data's own, {describe_rows(1, own)}.")
         workspace().datasets.update_plan(choice.id, step=step)
 
     st.session_state[key] = current
@@ -193,6 +197,6 @@ def _resampling(choice: Choice, own: int) -> None:
         key=key,
         help="Train on means over a longer step. It calms noise and bridges short gaps, but blurs short faults.",
         on_change=save,
-        placeholder=f"No: keep a row every {timeline.describe_rows(1, own)}",
+        placeholder=f"No: keep a row every {describe_rows(1, own)}",
         accept_new_options=True,
     )

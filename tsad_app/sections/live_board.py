@@ -6,15 +6,13 @@ import pandas as pd
 import streamlit as st
 
 from tsad_app import charts
-from tsad_app.needs import empty_state, require_result
+from tsad_app.prerequisites import empty_state, require_result
 from tsad_app.sections.live_feeds import TICK_SECONDS, Feed, Replay
 from tsad_app.text import literal, notice, tell
 from tsad_core import Dataset, TsadError
-from tsad_core.figures import theme
-from tsad_core.figures.live import live_figure
-from tsad_core.live.board import Board
-from tsad_core.prepare.names import listed
-from tsad_core.prepare.timeline import describe_rows
+from tsad_core.figures import live_figure, theme
+from tsad_core.live import Board
+from tsad_core.prepare import describe_rows, listed
 
 _MOST_LISTED = 200
 _SIGNS = {"normal": "✓", "alarm": "▲", "off": "■", "no data": "?", "warming up": "…"}
@@ -40,7 +38,7 @@ def _tick(feed: Feed) -> None:
     _now(feed)
     chart, sensors = st.columns([5, 2], gap="medium")
     with chart:
-        figure = live_figure(feed.board)  # as a time chart, which redraws without a flicker
+        figure = live_figure(feed.board.monitor, feed.board.recent, feed.board.rows)
         charts.time_chart(lambda rows: figure, Dataset(feed.board.recent[["score"]]), key="live")
     with sensors:
         _top_sensors(feed.board)

@@ -8,13 +8,12 @@ from typing import Any
 import streamlit as st
 
 from tsad_app import selection
-from tsad_app.needs import empty_state, require_data
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
+from tsad_app.prerequisites import empty_state, require_data
 from tsad_app.text import literal
 from tsad_core import Dataset, Monitor
-from tsad_core.live.board import Board
-from tsad_core.live.following import Follower
-from tsad_core.prepare.timeline import describe_rows, typical_step
+from tsad_core.live import Board, Follower
+from tsad_core.prepare import describe_rows, typical_step
 
 TICK_SECONDS = 1.0
 _ROWS_A_SECOND = (1, 10, 100, 1000)

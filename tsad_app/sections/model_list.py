@@ -7,12 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from tsad_app import selection
+from tsad_app.locations import workspace
 from tsad_app.navigation import go_to
-from tsad_app.places import workspace
 from tsad_app.text import literal, tell, telling_errors
 from tsad_app.widgets import paged
 from tsad_core.figures import theme
-from tsad_core.models.registry import MODELS
+from tsad_core.models import MODELS
 from tsad_core.workspace import ModelEntry
 
 _A_PAGE = 8

@@ -7,19 +7,16 @@ import streamlit as st
 
 from tsad_app import selection
 from tsad_app.charts import time_chart
+from tsad_app.locations import workspace
 from tsad_app.navigation import button_to
-from tsad_app.places import workspace
 from tsad_app.sections import healthy_data, sensor_health
 from tsad_app.sections.healthy_data import Choice
 from tsad_app.text import literal
 from tsad_core import Dataset
-from tsad_core.figures import theme
-from tsad_core.figures.healthy import healthy_shadings, overview_figure
-from tsad_core.figures.timeseries import label_shading
+from tsad_core.figures import healthy_shadings, label_shading, overview_figure, theme
 from tsad_core.plurals import counted
-from tsad_core.prepare.timeline import describe_rows, typical_step
-from tsad_core.workspace import DatasetEntry
-from tsad_core.workspace.remembering import is_like
+from tsad_core.prepare import describe_rows, typical_step
+from tsad_core.workspace import DatasetEntry, is_like
 
 _SHOWN_AT_FIRST, _MOST_SHOWN = 3, 8
 _PREVIEW_ROWS, _PREVIEW_SENSORS = 200, 200

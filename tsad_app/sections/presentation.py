@@ -7,9 +7,8 @@ import streamlit as st
 from tsad_app import charts
 from tsad_app.text import sentence_html
 from tsad_core import Result
-from tsad_core.figures.explanation import card_figure
-from tsad_core.report import cards
-from tsad_core.report.document import chosen_explanations
+from tsad_core.figures import card_figure
+from tsad_core.report import chosen_explanations, span, title
 from tsad_core.review import Review
 
 _SLIDE, _EVENTS = "slide", "tsad-presented"
@@ -32,7 +31,7 @@ def show(result: Result, review: Review) -> None:
         st.rerun()
     number = min(max(int(st.query_params[_SLIDE][:6]), 1), len(slides))
     explanation, verdict = slides[number - 1], slides[number - 1].verdict
-    facts = [cards.title(explanation), cards.span(result, explanation.start, explanation.stop)]
+    facts = [title(explanation), span(result, explanation.start, explanation.stop)]
     facts += filter(None, [verdict.verdict.capitalize(), verdict.note] if verdict else [])
     with st.container(key="presentation", height=700, border=False):
         st.html(

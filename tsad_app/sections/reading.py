@@ -5,16 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from tsad_app.needs import empty_state
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
+from tsad_app.prerequisites import empty_state
 from tsad_app.sections import adding
 from tsad_app.text import literal, telling_errors
 from tsad_core import Dataset, TsadError
-from tsad_core.ingest import OPTIONS, Question
-from tsad_core.ingest.options import NONE
-from tsad_core.workspace import DatasetEntry
-from tsad_core.workspace.remembering import load_remembering
-from tsad_core.workspace.storage import digest
+from tsad_core.ingest import NONE, OPTIONS, Question
+from tsad_core.workspace import DatasetEntry, digest, load_with_earlier_choices
 
 _QUESTIONS = {
     "day_first": "Which number is the day?",
@@ -77,7 +74,7 @@ def account(entry: DatasetEntry, data: Dataset) -> None:
 def _read(entry: DatasetEntry, selected: DatasetEntry) -> Dataset:
     try:
         with st.spinner(f"Reading {literal(entry.name)}"):
-            return load_remembering(workspace().datasets, entry.id)
+            return load_with_earlier_choices(workspace().datasets, entry.id)
     except Question as question:
         _ask(entry, question)
     except TsadError as error:

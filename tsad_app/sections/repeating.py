@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from tsad_app import recipes, selection
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
 from tsad_core import Monitor
 from tsad_core.workspace import DatasetEntry
 

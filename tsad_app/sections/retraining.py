@@ -3,18 +3,16 @@
 import streamlit as st
 
 from tsad_app import charts, jobs, selection
-from tsad_app.needs import scored
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
+from tsad_app.prerequisites import scored
 from tsad_app.text import literal, notice, tell
 from tsad_core import Result
-from tsad_core.explain.drift import drift
-from tsad_core.figures import theme
-from tsad_core.figures.timeseries import score_figure
-from tsad_core.prepare.timeline import describe_rows
+from tsad_core.explain import drift
+from tsad_core.figures import score_figure, theme
+from tsad_core.prepare import describe_rows
 from tsad_core.retraining import before_and_after, normal_rows
 from tsad_core.review import Review
-from tsad_core.workspace import ModelEntry
-from tsad_core.workspace.reviews import latest_retraining, start_retraining
+from tsad_core.workspace import ModelEntry, latest_retraining, start_retraining
 
 _MOST_DRIFTED = 8
 _DRIFT_HELP = (

@@ -8,11 +8,11 @@ import streamlit as st
 from tsad_app import selection, verdicts
 from tsad_app.layout import event_columns
 from tsad_app.navigation import button_to, go_to
-from tsad_app.needs import empty_state
+from tsad_app.prerequisites import empty_state
 from tsad_app.sections.event_card import VERDICT_HELP
 from tsad_app.text import tell, telling_errors
 from tsad_core import Result, exports
-from tsad_core.report import cards
+from tsad_core.report import lengths, verdict_name
 from tsad_core.review import VERDICTS, Review, Verdict, read_verdicts
 
 _ROW_PIXELS, _MOST_ROWS_SHOWN = 33, 8
@@ -115,12 +115,12 @@ def _table(result: Result, lines: list[_Line]) -> pd.DataFrame:
         {
             "Event": pd.array([line.event for line in lines], dtype="Int64"),
             "Began": began.tz_localize(None) if result.data.has_time else began,
-            "Lasted": cards.lengths(result, [line.start for line in lines], [line.stop for line in lines]),
+            "Lasted": lengths(result, [line.start for line in lines], [line.stop for line in lines]),
             "Peak score": events["peak"].to_numpy(),
             "Most to blame": [
                 ", ".join(blamed) if isinstance(blamed, tuple) else "No alarm" for blamed in events["sensors"]
             ],
-            "Verdict": [cards.verdict_name(line.verdict) if line.verdict else None for line in lines],
+            "Verdict": [verdict_name(line.verdict) if line.verdict else None for line in lines],
             "Note": [line.verdict.note if line.verdict else "" for line in lines],
         }
     )

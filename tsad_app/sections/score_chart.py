@@ -9,13 +9,11 @@ import streamlit as st
 
 from tsad_app import selection, verdicts
 from tsad_app.charts import time_chart
-from tsad_app.needs import result_key
+from tsad_app.prerequisites import result_key
 from tsad_app.sections.tuning import tune
 from tsad_core import Result
-from tsad_core.evaluate.tradeoff import distributions, tradeoff
-from tsad_core.figures.axis import Rows
-from tsad_core.figures.timeseries import score_figure
-from tsad_core.figures.tradeoff import add_tradeoff
+from tsad_core.evaluate import distributions, tradeoff
+from tsad_core.figures import RowSpan, add_tradeoff, score_figure
 
 _HINT = "Drag the red threshold line: the panels on the right show what each height gives. Click an event to select it."
 
@@ -24,7 +22,7 @@ def score_chart(result: Result, labels: pd.Series | None) -> None:
     policy = result.monitor.policy
     curves = _curves((result_key(), repr(replace(policy, threshold=0)), verdicts.review().state()), result, labels)
 
-    def draw(rows: Rows) -> go.Figure:
+    def draw(rows: RowSpan) -> go.Figure:
         figure = score_figure(result, rows, labels=labels, selected=selection.rows(result), threshold=False, height=350)
         return add_tradeoff(figure, *curves, result.monitor.step)
 

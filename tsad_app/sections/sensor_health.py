@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
 from tsad_app.sections.healthy_data import Choice
 from tsad_app.text import telling_errors
-from tsad_core.figures import theme
-from tsad_core.figures.healthy import sparkline
+from tsad_core.figures import sparkline, theme
 from tsad_core.plurals import counted
-from tsad_core.prepare.health import ACTIONS, FLAGS, check_sensors
-from tsad_core.workspace.storage import digest
+from tsad_core.prepare import ACTIONS, FLAGS, check_sensors
+from tsad_core.workspace import digest
 
 _CHECKED_UNASKED = 5_000_000  # cells; more would slow every drag on the chart
 _ROW_HEIGHT, _ROWS_IN_VIEW = 32, 12

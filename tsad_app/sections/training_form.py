@@ -7,18 +7,15 @@ import numpy as np
 import streamlit as st
 
 from tsad_app import selection
+from tsad_app.locations import workspace
 from tsad_app.navigation import button_to
-from tsad_app.places import workspace
 from tsad_app.sections.tuning import BUDGET_HELP
 from tsad_app.text import literal, notice, telling_errors
 from tsad_app.widgets import bound, select
-from tsad_core.alarms.budget import rate_period
 from tsad_core.figures import theme
-from tsad_core.models.registry import MODELS, detector_class
-from tsad_core.models.settings import SEED, Setting
-from tsad_core.prepare.plan import Plan
-from tsad_core.prepare.prior import read_edges
-from tsad_core.prepare.timeline import describe_rows
+from tsad_core.findings import rate_period
+from tsad_core.models import MODELS, SEED, Setting, detector_class
+from tsad_core.prepare import Plan, describe_rows, read_edges
 from tsad_core.workspace import DatasetEntry
 
 WITH_A_GRAPH = ("auto", "gdn")

@@ -8,12 +8,12 @@ import numpy as np
 import streamlit as st
 
 from tsad_app import selection
-from tsad_app.places import workspace
+from tsad_app.locations import workspace
 from tsad_app.text import tell, telling_errors
 from tsad_app.widgets import bound
 from tsad_core import Monitor
-from tsad_core.alarms.budget import rate_period
-from tsad_core.figures.theme import time_unit
+from tsad_core.figures import time_unit
+from tsad_core.findings import rate_period
 
 BUDGET_HELP = "How many false events the operators will put up with. The threshold is set from held-out healthy data."
 _DELAYS = {

@@ -8,17 +8,17 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
+from tsad_core.compute.streaks import cover, streak_bounds
 from tsad_core.dataset import Dataset
+from tsad_core.engine.fitting import train
+from tsad_core.engine.model import TrainedModel
+from tsad_core.engine.scored import ScoredData
 from tsad_core.errors import TsadError
 from tsad_core.evaluate.metrics import Metric, alarm_metrics, alarm_totals, event_spans, score_metrics
 from tsad_core.evaluate.ranking import PRCurve
 from tsad_core.evaluate.tradeoff import sweep_of
 from tsad_core.evaluate.truth import Truth
-from tsad_core.fitting import fit
-from tsad_core.monitor import Monitor
 from tsad_core.prepare.timeline import describe_rows, span_rows
-from tsad_core.result import Result
-from tsad_core.runs import cover, run_bounds
 
 BASELINE = "pca"
 _BETTER = dict.fromkeys(("caught", "warning", "precision", "recall", "f1", "ap", "vus_pr", "best_f1"), 1)
@@ -27,7 +27,7 @@ _BETTER |= dict.fromkeys(("false_events", "far"), -1)  # not delay, which a mode
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    results: dict[str, Result]  # by name, each under the policy that it is judged by
+    results: dict[str, ScoredData]  # by name, each under the policy that it is judged by
     labels: pd.Series | None
     budget: int | None  # the events allowed to each model; None if each keeps its own threshold
 
@@ -36,7 +36,7 @@ class Comparison:
         return Truth.of(self.first, self.labels)
 
     @property
-    def first(self) -> Result:
+    def first(self) -> ScoredData:
         return next(iter(self.results.values()))
 
     @cached_property
@@ -76,7 +76,7 @@ class Comparison:
     def findings(self) -> np.ndarray:
         """(start, stop) of each stretch in which some model has an event. Overlapping events make one."""
         spans = np.concatenate([event_spans(result) for result in self.results.values()])
-        return run_bounds(cover(spans, len(self.first.data)))
+        return streak_bounds(cover(spans, len(self.first.data)))
 
     @cached_property
     def agreement(self) -> pd.DataFrame:
@@ -106,7 +106,7 @@ class Comparison:
             reasons.setdefault(item.why, {})[item.title] = None
         return notes + [f"Undefined: {', '.join(titles)}. {why}" for why, titles in reasons.items()]
 
-    def _judged(self, result: Result) -> dict[str, Metric]:
+    def _judged(self, result: ScoredData) -> dict[str, Metric]:
         if not self.truth.known.any():
             return alarm_totals(result)
         metrics = alarm_totals(result) | alarm_metrics(result, self.labels) | score_metrics(result, self.labels)
@@ -121,7 +121,9 @@ class Comparison:
         )
 
 
-def compare(results: Mapping[str, Result], labels: pd.Series | None = None, budget: int | None = None) -> Comparison:
+def compare(
+    results: Mapping[str, ScoredData], labels: pd.Series | None = None, budget: int | None = None
+) -> Comparison:
     """`labels` stand in for the data's own. `budget` is how many events each model may raise.
 
     Without labels there is always a budget: by default, as many events as the first model raises.
@@ -138,7 +140,7 @@ def compare(results: Mapping[str, Result], labels: pd.Series | None = None, budg
     return Comparison(tuned, labels, budget)
 
 
-def check_rows(results: Mapping[str, Result]) -> None:
+def check_rows(results: Mapping[str, ScoredData]) -> None:
     if not results:
         raise TsadError("Give at least one result to compare.")
     (first_name, first), *others = results.items()
@@ -151,9 +153,9 @@ def check_rows(results: Mapping[str, Result]) -> None:
             )
 
 
-def fit_baseline(monitor: Monitor, healthy: Dataset | pd.DataFrame) -> Monitor:
+def fit_baseline[Model: TrainedModel](monitor: Model, healthy: Dataset | pd.DataFrame) -> Model:
     """PCA, trained on the monitor's healthy data under its plan, and reading the sensors that it reads."""
-    baseline = fit(healthy, BASELINE, monitor.provenance.seed, **asdict(monitor.preparation.plan))
+    baseline = train(type(monitor), healthy, BASELINE, monitor.provenance.seed, **asdict(monitor.preparation.plan))
     ours, theirs = baseline.provenance, monitor.provenance
     if (ours.start, ours.end, baseline.sensors) != (theirs.start, theirs.end, monitor.sensors):
         raise TsadError(
@@ -163,7 +165,7 @@ def fit_baseline(monitor: Monitor, healthy: Dataset | pd.DataFrame) -> Monitor:
     return baseline.muting(monitor.muted).renaming(monitor.renames)
 
 
-def _trained_on(result: Result) -> bool:
+def _trained_on(result: ScoredData) -> bool:
     """Whether the data holds healthy rows from the training period. Without time, there is no telling."""
     monitor, data = result.monitor, result.data
     if not data.has_time or monitor.step is None:

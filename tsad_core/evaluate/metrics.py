@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.evaluate.ranking import VUS_BUFFER, PRCurve, vus_pr
 from tsad_core.evaluate.truth import NO_FAULT, NO_HEALTHY, Truth
 from tsad_core.prepare.timeline import describe_rows
-from tsad_core.result import Result
 
 METRICS = {
     "events": ("Events", "How many events the alarm policy gives on this data."),
@@ -49,25 +49,25 @@ class Metric:
         return METRICS[self.name][1] + (f" Undefined here. {self.why}" if self.why else "")
 
 
-def alarm_metrics(result: Result, labels: pd.Series | np.ndarray | None = None) -> dict[str, Metric]:
+def alarm_metrics(result: ScoredData, labels: pd.Series | np.ndarray | None = None) -> dict[str, Metric]:
     """The result's alarm, under its policy, against its own labels or `labels` that add verdicts to them."""
     alarm, scored = result.alarm.to_numpy(), ~np.isnan(result.scores.score)
     return judge_alarm(alarm, event_spans(result), scored, Truth.of(result, labels), result.monitor.step)
 
 
-def alarm_totals(result: Result) -> dict[str, Metric]:
+def alarm_totals(result: ScoredData) -> dict[str, Metric]:
     """What can be said of the alarm without labels."""
     events = len(event_spans(result))
     in_alarm = _share("in_alarm", int(result.alarm.sum()), int(result.score.count()), "No row was scored.")
     return {"events": Metric("events", events, f"{events:,}"), "in_alarm": in_alarm}
 
 
-def event_spans(result: Result) -> np.ndarray:
+def event_spans(result: ScoredData) -> np.ndarray:
     """Each event's start and exclusive stop, without the cost of `result.events`."""
     return result.episodes[1][:, [0, 2]]
 
 
-def score_metrics(result: Result, labels: pd.Series | np.ndarray | None = None) -> dict[str, Metric]:
+def score_metrics(result: ScoredData, labels: pd.Series | np.ndarray | None = None) -> dict[str, Metric]:
     """The metrics that no threshold affects."""
     return judge_score(result.scores.score, Truth.of(result, labels))
 

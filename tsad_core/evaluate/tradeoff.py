@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from tsad_core.alarms.budget import rate_period
-from tsad_core.alarms.sweep import Sweep, spaced
+from tsad_core.engine.scored import ScoredData
 from tsad_core.evaluate.truth import Truth
-from tsad_core.result import Result
+from tsad_core.findings.budget import rate_period
+from tsad_core.findings.sweep import Sweep, spaced
 
 _BINS = 60
 
 
-def tradeoff(result: Result, labels: pd.Series | np.ndarray | None = None) -> pd.DataFrame:
+def tradeoff(result: ScoredData, labels: pd.Series | np.ndarray | None = None) -> pd.DataFrame:
     """One row a threshold, rising. The policy's own threshold plays no part, so the table outlives a change of it.
 
     `events` is their count, `rate` their number a week of scored time (see `rate_period`), and `in_alarm` the share of
@@ -30,12 +30,12 @@ def tradeoff(result: Result, labels: pd.Series | np.ndarray | None = None) -> pd
     return pd.DataFrame(rows, pd.Index(thresholds, name="threshold"), columns)
 
 
-def sweep_of(result: Result) -> Sweep:
+def sweep_of(result: ScoredData) -> Sweep:
     monitor = result.monitor
     return Sweep(result.scores.score, result.follows, monitor.policy, monitor.step, monitor.healthy_scores)
 
 
-def distributions(result: Result) -> pd.DataFrame:
+def distributions(result: ScoredData) -> pd.DataFrame:
     """The shares of held-out `healthy` rows and of `current` scored rows with a score from `low` to `high`."""
     samples = {"healthy": result.monitor.healthy_scores, "current": result.score.dropna().to_numpy()}
     both = np.concatenate(list(samples.values()))

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from tsad_core.compute.streaks import streak_bounds
+from tsad_core.engine.scored import ScoredData
 from tsad_core.errors import TsadError
 from tsad_core.prepare import timeline
-from tsad_core.result import Result
-from tsad_core.runs import run_bounds
 
 NO_FAULT = "No row is labelled faulty."
 NO_HEALTHY = "The data labels no row as healthy, so an alarm outside the labelled faults may be right or wrong."
@@ -25,7 +25,7 @@ class Truth:
     surveyed: bool  # the data has healthy labels of its own. Verdicts lie only where an alarm was, so give no rates
 
     @classmethod
-    def of(cls, result: Result, labels: pd.Series | np.ndarray | None = None) -> Self:
+    def of(cls, result: ScoredData, labels: pd.Series | np.ndarray | None = None) -> Self:
         """The data's own labels, or in their place `labels` that add verdicts to them."""
         own = result.data.labels
         given = own if labels is None else labels
@@ -48,7 +48,7 @@ class Truth:
         surveyed: bool = True,
     ) -> Self:
         faulty, healthy = labels == 1, labels == 0
-        faults = run_bounds(faulty)
+        faults = streak_bounds(faulty)
         if run_starts is not None:
             splits = np.flatnonzero(run_starts[1:] & faulty[1:] & faulty[:-1]) + 1
             faults = np.column_stack([np.union1d(ends, splits) for ends in faults.T])
@@ -80,7 +80,7 @@ class Truth:
 
     @cached_property
     def _healthy_spans(self) -> np.ndarray:
-        return run_bounds(self.healthy)
+        return streak_bounds(self.healthy)
 
 
 def _overlaps(spans: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -1,1 +1,33 @@
 """Why the score was high: facts in the sensors' own units, a sentence, look-alikes and drift."""
+
+from tsad_core.explain.drift import drift  # not lazy: the module of the same name would take its place
+lazy from tsad_core.explain.deviation import blame, has_expected
+lazy from tsad_core.explain.embeddings import Alignment, Embedded, set_apart, unit_length
+lazy from tsad_core.explain.explanation import Explanation
+lazy from tsad_core.explain.graph import GraphView, Moment, group_name, telling_moment
+lazy from tsad_core.explain.layers import SCORES, Layers
+lazy from tsad_core.explain.projections import METHODS, Projection, clusters, project
+lazy from tsad_core.explain.sampling import nearest_scored, surroundings
+
+__all__ = [
+    "METHODS",
+    "SCORES",
+    "Alignment",
+    "Embedded",
+    "Explanation",
+    "GraphView",
+    "Layers",
+    "Moment",
+    "Projection",
+    "blame",
+    "clusters",
+    "drift",
+    "group_name",
+    "has_expected",
+    "nearest_scored",
+    "project",
+    "set_apart",
+    "surroundings",
+    "telling_moment",
+    "unit_length",
+]

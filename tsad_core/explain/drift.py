@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.explain.deviation import healthy_range
 from tsad_core.explain.facts import judged_unit
 from tsad_core.explain.sentence import amounts
 from tsad_core.models.windows import spread_evenly
-from tsad_core.result import Result
 from tsad_core.review import Review
 
 LEAST_SHIFT = 1.5  # standard deviations; in unchanged data of any shape, the median is within 1 of the mean
@@ -15,7 +15,7 @@ LEAST_OUTSIDE = 0.25
 _RECENT_ROWS = (50, 500, 5000)  # too few to judge; the least to call recent; the most to look at
 
 
-def drift(result: Result, review: Review | None = None) -> pd.DataFrame:
+def drift(result: ScoredData, review: Review | None = None) -> pd.DataFrame:
     """One row for each sensor that has drifted, the furthest first.
 
     It judges the last third of the scored rows by their median, which a passing fault hardly moves, and leaves out

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.errors import TsadError
 from tsad_core.explain.sampling import scored_rows, view_at
 from tsad_core.models.contract import HasEmbeddings, HasKernel
 from tsad_core.models.windows import spread_evenly
 from tsad_core.prepare.timeline import run_starts
-from tsad_core.result import Result
 
 _SPREAD_WINDOWS, _ALARM_WINDOWS, _PATH_WINDOWS, _KERNEL_WINDOWS = 1500, 400, 60, 150
 _MOST_RUNS, _RUN_WINDOWS = 1000, 16
@@ -26,7 +26,7 @@ class Embedded:
     codes: np.ndarray
 
     @classmethod
-    def windows(cls, result: Result) -> Self:
+    def windows(cls, result: ScoredData) -> Self:
         """Windows spread evenly over the data, and more from the highest scores, so that short faults show."""
         scored = scored_rows(result)
         score = result.scores.score[scored]
@@ -36,11 +36,11 @@ class Embedded:
         )
 
     @classmethod
-    def path(cls, result: Result, start: int, stop: int) -> Self:
+    def path(cls, result: ScoredData, start: int, stop: int) -> Self:
         return cls._at(result, spread_evenly(scored_rows(result, start, stop), _PATH_WINDOWS))
 
     @classmethod
-    def runs(cls, result: Result) -> Self:
+    def runs(cls, result: ScoredData) -> Self:
         """A run's point is the mean of its windows' codes. A run with no scored row has none."""
         starts = np.flatnonzero(run_starts(result.data))
         spans = spread_evenly(np.column_stack([starts, np.r_[starts[1:], len(result.data)]]), _MOST_RUNS)
@@ -52,7 +52,7 @@ class Embedded:
         return cls(spans[kept], totals / counts[kept, None])
 
     @classmethod
-    def _at(cls, result: Result, positions: np.ndarray) -> Self:
+    def _at(cls, result: ScoredData, positions: np.ndarray) -> Self:
         if (member := result.monitor.offering(HasEmbeddings)) is None:
             raise TsadError(f"A {result.monitor.model} model gives windows no code. Train rapp, tkae, triplet or auto.")
         rows, codes = view_at(result, member.embed, positions)
@@ -67,7 +67,7 @@ class Embedded:
         return np.fmax.reduceat(np.r_[values, np.nan], self.spans.ravel())[::2]
 
 
-def set_apart(result: Result, embedded: Embedded, chosen: np.ndarray) -> pd.DataFrame:
+def set_apart(result: ScoredData, embedded: Embedded, chosen: np.ndarray) -> pd.DataFrame:
     """How the chosen points' readings differ from the others', by sensor, largest `distance` first.
 
     The distance is the mean gap between matching quantiles, in healthy standard deviations, so a change of spread
@@ -95,7 +95,7 @@ class Alignment:
     codes: np.ndarray
 
     @classmethod
-    def of(cls, result: Result) -> Self:
+    def of(cls, result: ScoredData) -> Self:
         if (member := result.monitor.offering(HasKernel)) is None:
             raise TsadError(f"A {result.monitor.model} model has no kernel. Train tkae for one.")
         positions = spread_evenly(scored_rows(result), _KERNEL_WINDOWS)
@@ -118,7 +118,7 @@ def _cosines(points: np.ndarray) -> np.ndarray:
     return unit @ unit.T
 
 
-def _quantiles(result: Result, spans: np.ndarray) -> np.ndarray:
+def _quantiles(result: ScoredData, spans: np.ndarray) -> np.ndarray:
     rows = np.concatenate([spread_evenly(scored_rows(result, *span), _RUN_WINDOWS) for span in spans.tolist()])
     rows = spread_evenly(rows, _SPREAD_WINDOWS)
     readings = pd.DataFrame(np.where(result.rows.missing[rows], np.nan, result.rows.values[rows]), dtype=float)

@@ -3,21 +3,19 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-lazy import plotly.graph_objects as go
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.errors import TsadError
 from tsad_core.explain import sentence
 from tsad_core.explain.facts import SensorFacts, sensor_facts
 from tsad_core.explain.relations import Relation, broken_relations
 from tsad_core.explain.similar import Match, look_alikes, similar_events
 from tsad_core.prepare.timeline import Span, span_rows
-from tsad_core.result import Result
 from tsad_core.review import Review, Verdict
-lazy from tsad_core.figures.explanation import card_figure
 
 _LONGER = 3  # times; an event that differs more in length is not said to resemble another
 
@@ -26,11 +24,24 @@ _LONGER = 3  # times; an event that differs more in length is not said to resemb
 class Explanation:
     """Of the row positions from `start` to before `stop`. Each part is worked out when first asked for."""
 
-    result: Result
+    result: ScoredData
     start: int
     stop: int
     event: int | None = None
     review: Review = field(default_factory=Review)
+
+    @classmethod
+    def of(cls, result: ScoredData, what: int | Span, review: Review | None = None) -> Self:
+        """`what` is an event's number, or a first and a last time (row numbers, where there is no time)."""
+        if isinstance(what, Integral):
+            if what not in result.events.index:
+                raise TsadError(f"There is no event {what}. The result has {len(result.events):,}, numbered from 1.")
+            first, last = result.events.loc[what, ["first_row", "last_row"]]
+            return cls(result, int(first), int(last) + 1, int(what), review or Review())
+        rows = np.flatnonzero(span_rows(result.data.frame.index, [what]))  # type: ignore[list-item]
+        if not len(rows):
+            raise TsadError(f"The data has no rows in the period {what!r}.")
+        return cls(result, int(rows[0]), int(rows[-1]) + 1, None, review or Review())
 
     @cached_property
     def sensors(self) -> list[SensorFacts]:
@@ -94,10 +105,6 @@ class Explanation:
     def verdict(self) -> Verdict | None:
         return self.review.on(self.result.data, [(self.start, self.stop)])[0]
 
-    def figure(self) -> go.Figure:
-        """The named sensors against their expected values, with the precedent laid over them."""
-        return card_figure(self)
-
     @cached_property
     def _cast(self) -> list[SensorFacts]:
         return sentence.worth_naming(self.sensors)
@@ -108,16 +115,3 @@ class Explanation:
 
     def __repr__(self) -> str:
         return self.sentence
-
-
-def explain(result: Result, what: int | Span, review: Review | None = None) -> Explanation:
-    """`what` is an event's number, or a first and a last time (row numbers, where there is no time)."""
-    if isinstance(what, Integral):
-        if what not in result.events.index:
-            raise TsadError(f"There is no event {what}. The result has {len(result.events):,}, numbered from 1.")
-        first, last = result.events.loc[what, ["first_row", "last_row"]]
-        return Explanation(result, int(first), int(last) + 1, int(what), review or Review())
-    rows = np.flatnonzero(span_rows(result.data.frame.index, [what]))  # type: ignore[list-item]
-    if not len(rows):
-        raise TsadError(f"The data has no rows in the period {what!r}.")
-    return Explanation(result, int(rows[0]), int(rows[-1]) + 1, None, review or Review())

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.explain import deviation
 from tsad_core.explain.onset import Departure, departure, sudden_moves
 from tsad_core.prepare.timeline import describe_rows
-from tsad_core.result import Result
 
 MOST_SENSORS = 12
 _MOST_MOVERS = 4
@@ -48,7 +48,7 @@ class SensorFacts:
         return min((row for row in (self.onset, self.moved_at) if row is not None), default=None)
 
 
-def sensor_facts(result: Result, start: int, stop: int) -> list[SensorFacts]:
+def sensor_facts(result: ScoredData, start: int, stop: int) -> list[SensorFacts]:
     """The most blamed sensors, and a few more that moved suddenly, by falling blame. Empty if no row has a score."""
     blame = deviation.blame(result, start, stop)
     if np.isnan(result.scores.score[start:stop]).all():
@@ -78,7 +78,7 @@ def sensor_facts(result: Result, start: int, stop: int) -> list[SensorFacts]:
     return facts
 
 
-def sensor_departure(result: Result, at: int, start: int, stop: int) -> tuple[Departure | None, Reading | None]:
+def sensor_departure(result: ScoredData, at: int, start: int, stop: int) -> tuple[Departure | None, Reading | None]:
     """Judged by the model's band. A model may follow a sensor astray, so the healthy range has the last word."""
     first, sensor = lead_in(result, start), np.array([at])
     rows = slice(first, stop)
@@ -96,19 +96,19 @@ def sensor_departure(result: Result, at: int, start: int, stop: int) -> tuple[De
     return left, _reading(result, at, left.furthest, by_model)
 
 
-def lead_in(result: Result, start: int) -> int:
+def lead_in(result: ScoredData, start: int) -> int:
     """The first of the rows that lead up to `start` without a break."""
     return start - int(np.clip(result.rows.history[start], 0, _ROWS_BEFORE))
 
 
-def judged_unit(result: Result, at: int) -> str:
+def judged_unit(result: ScoredData, at: int) -> str:
     """A counter is judged by its rise in one step."""
     monitor = result.monitor
     unit = result.data.units.get(monitor.sensors[at], "")
     return f"{unit} in {describe_rows(1, monitor.step)}".strip() if monitor.preparation.scaling.is_counter[at] else unit
 
 
-def _from_expected(result: Result, at: int, rows: slice, start: int) -> Departure | None:
+def _from_expected(result: ScoredData, at: int, rows: slice, start: int) -> Departure | None:
     assert result.scores.expected is not None
     monitor, sensor, expected = result.monitor, np.array([at]), result.scores.expected[rows, at]
     strays, values = (view(result, rows, sensor)[:, 0] for view in (deviation.from_expected, deviation.judged))
@@ -124,7 +124,7 @@ def _from_expected(result: Result, at: int, rows: slice, start: int) -> Departur
     return left
 
 
-def _reading(result: Result, at: int, row: int, by_model: bool) -> Reading:
+def _reading(result: ScoredData, at: int, row: int, by_model: bool) -> Reading:
     scaling, sensor = result.monitor.preparation.scaling, result.monitor.sensors[at]
 
     def real(value: float) -> float:
@@ -142,7 +142,7 @@ def _reading(result: Result, at: int, row: int, by_model: bool) -> Reading:
     return Reading(row, measured, None, *ends)
 
 
-def _moves(result: Result, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+def _moves(result: ScoredData, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
     """Only the first two thirds are searched: a step at the end is a sensor coming back.
 
     Nor are more rows searched than lead up to them, or chance alone would give a step larger than any before.

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 lazy import networkx as nx
 
+from tsad_core.engine.model import TrainedModel
+from tsad_core.engine.scored import ScoredData
 from tsad_core.errors import TsadError
 from tsad_core.explain.deviation import blame, deviations
 from tsad_core.explain.facts import sensor_departure
-from tsad_core.explain.layout import Layout, arrange, communities
+from tsad_core.explain.layout import GraphLayout, arrange, communities
 from tsad_core.explain.sampling import nearest_scored
 from tsad_core.models.contract import HasGraph, SensorGraph
-from tsad_core.monitor import Monitor
-from tsad_core.result import Result
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -31,7 +31,7 @@ class Moment:
     alarm: bool
 
     @classmethod
-    def at(cls, result: Result, row: int) -> Self | None:
+    def at(cls, result: ScoredData, row: int) -> Self | None:
         """None if the row has no score."""
         if np.isnan(result.scores.score[row]):
             return None
@@ -44,7 +44,7 @@ class Moment:
 class GraphView:
     """Sensors are given by position. Groups and layout come from the healthy attention alone, so they never move."""
 
-    monitor: Monitor
+    monitor: TrainedModel
 
     @cached_property
     def learnt(self) -> SensorGraph:
@@ -70,7 +70,7 @@ class GraphView:
         matrix[target, sources[target, slot]] = attention[target, slot]
         return matrix
 
-    def layout(self, shown: tuple[int, ...] | None = None) -> Layout:
+    def layout(self, shown: tuple[int, ...] | None = None) -> GraphLayout:
         """For some of the sensors, in the order given, or for all."""
         if shown not in self._layouts:
             chosen = np.arange(len(self.links)) if shown is None else np.array(shown)
@@ -114,11 +114,11 @@ class GraphView:
         return file.getvalue()
 
     @cached_property
-    def _layouts(self) -> dict[tuple[int, ...] | None, Layout]:
+    def _layouts(self) -> dict[tuple[int, ...] | None, GraphLayout]:
         return {}
 
 
-def telling_moment(result: Result, start: int, stop: int) -> tuple[int, int]:
+def telling_moment(result: ScoredData, start: int, stop: int) -> tuple[int, int]:
     """The row at which the most blamed sensor of a span was furthest out, and that sensor.
 
     The score's own peak will not do: it lags, and may come after the sensor is back.
@@ -138,7 +138,7 @@ def _xml(text: str) -> str:
     return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def _member(monitor: Monitor) -> HasGraph:
+def _member(monitor: TrainedModel) -> HasGraph:
     if (member := monitor.offering(HasGraph)) is None:
         raise TsadError(f"A {monitor.model} model has no sensor graph. Train gdn or auto for one.")
     return member

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.errors import TsadError
 from tsad_core.explain.sampling import peak_rows, scored_rows, view_at
 from tsad_core.models.contract import HasLayers, LayerErrors
 from tsad_core.models.windows import spread_evenly
-from tsad_core.result import Result
 
 SCORES = ("Plain error", "SAP", "NAP")
 _MOST_ROWS = 500
@@ -27,18 +27,18 @@ class Layers:
     stride: int = 1  # how many rows each stands for
 
     @classmethod
-    def over(cls, result: Result, start: int, stop: int) -> Self:
+    def over(cls, result: ScoredData, start: int, stop: int) -> Self:
         """For a chart. Over many rows it takes the highest-scoring of each few, so that no alarm is lost."""
         stride = -(-(stop - start) // _MOST_ROWS)
         return replace(cls.at(result, peak_rows(result, start, stop, stride)), stride=stride)
 
     @classmethod
-    def during(cls, result: Result, start: int, stop: int) -> Self:
+    def during(cls, result: ScoredData, start: int, stop: int) -> Self:
         """For a summary: evenly spread rows."""
         return cls.at(result, spread_evenly(scored_rows(result, start, stop), _MOST_ROWS))
 
     @classmethod
-    def at(cls, result: Result, positions: np.ndarray) -> Self:
+    def at(cls, result: ScoredData, positions: np.ndarray) -> Self:
         if (member := result.monitor.offering(HasLayers)) is None:
             raise TsadError(f"A {result.monitor.model} model has no layers to show. Train rapp, tkae or auto.")
         healthy = _columns(member.healthy_layers())

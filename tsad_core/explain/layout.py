@@ -18,7 +18,7 @@ _MAJORISATION_STEPS = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class GraphLayout:
     places: np.ndarray  # (nodes, 2), inside WIDTH by HEIGHT
     boxes: dict[int, np.ndarray]  # by group: left, bottom, right, top
     room: np.ndarray  # (nodes,): the width of each node's cell
@@ -34,7 +34,7 @@ def communities(weights: np.ndarray) -> np.ndarray:
     return groups
 
 
-def arrange(weights: np.ndarray, groups: np.ndarray) -> Layout:
+def arrange(weights: np.ndarray, groups: np.ndarray) -> GraphLayout:
     """Linked groups get neighbouring boxes, and linked nodes neighbouring cells."""
     links = (weights + weights.T).astype(float)
     numbers, member_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
@@ -48,7 +48,7 @@ def arrange(weights: np.ndarray, groups: np.ndarray) -> Layout:
         members = np.flatnonzero(member_of == at)
         cells, room[members] = _lattice(box, len(members))
         places[members] = _seat(members, cells, links, places)
-    return Layout(places, {int(numbers[at]): box for at, box in boxes.items()}, room)
+    return GraphLayout(places, {int(numbers[at]): box for at, box in boxes.items()}, room)
 
 
 def _spread_out(links: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsad_core.runs import run_bounds
+from tsad_core.compute.streaks import streak_bounds
 
 _CHANCE = 0.05  # so many rows may just leave the band without it meaning anything
 _ONE_SIDED = 0.75
@@ -38,7 +38,7 @@ def departure(
     size = np.abs(deviation) if direction == "noisy" else deviation if direction == "high" else -deviation
     preferred = (size > 1) & (np.arange(len(size)) < start + len(early)) & (True if quotable is None else quotable)
     furthest = start + int((size * preferred if preferred[start:].any() else size)[start:].argmax())
-    for first, stop in run_bounds(size > 1).tolist():
+    for first, stop in streak_bounds(size > 1).tolist():
         if stop > start and (stop - first >= _SETTLE_ROWS or size[first:stop].max() >= size[furthest] / 2):
             return Departure(direction, first, furthest)
     raise AssertionError("the run that holds the furthest row always counts")

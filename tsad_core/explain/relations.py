@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.explain.deviation import steadied
 from tsad_core.explain.facts import lead_in
 from tsad_core.models.contract import HasGraph
-from tsad_core.result import Result
 
 MOST_RELATIONS = 3
 _LEAST_CORRELATION = 0.6
@@ -23,7 +23,7 @@ class Relation:
     times: float  # root mean square distance from the pair's healthy line, in multiples of the healthy one
 
 
-def broken_relations(result: Result, start: int, stop: int, sensors: list[str]) -> list[Relation] | None:
+def broken_relations(result: ScoredData, start: int, stop: int, sensors: list[str]) -> list[Relation] | None:
     """Those that touch the given sensors, worst first. None if the model has no graph."""
     if (member := result.monitor.offering(HasGraph)) is None:
         return None

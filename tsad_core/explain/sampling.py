@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tsad_core.result import Result
-from tsad_core.runs import cover
+from tsad_core.compute.streaks import cover
+from tsad_core.engine.scored import ScoredData
 
 _BRIDGED = 16  # working through so many unwanted rows is cheaper than starting afresh
 
 
 def view_at(
-    result: Result, compute: Callable[[np.ndarray], np.ndarray], positions: np.ndarray
+    result: ScoredData, compute: Callable[[np.ndarray], np.ndarray], positions: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """`Result.view` for sorted positions that may be scattered."""
     close = np.diff(positions) <= _BRIDGED
@@ -21,11 +21,11 @@ def view_at(
     return rows[wanted], values[wanted]
 
 
-def scored_rows(result: Result, start: int = 0, stop: int | None = None) -> np.ndarray:
+def scored_rows(result: ScoredData, start: int = 0, stop: int | None = None) -> np.ndarray:
     return start + np.flatnonzero(~np.isnan(result.scores.score[start:stop]))
 
 
-def peak_rows(result: Result, start: int, stop: int, width: int) -> np.ndarray:
+def peak_rows(result: ScoredData, start: int, stop: int, width: int) -> np.ndarray:
     """The highest-scoring row of every `width` in a span, where any of them is scored."""
     score = np.nan_to_num(result.scores.score[start:stop], nan=-np.inf)
     grid = np.pad(score, (0, -len(score) % width), constant_values=-np.inf).reshape(-1, width)
@@ -33,7 +33,7 @@ def peak_rows(result: Result, start: int, stop: int, width: int) -> np.ndarray:
     return start + peaks[score[peaks] > -np.inf]
 
 
-def nearest_scored(result: Result, row: int, direction: int = 0) -> int:
+def nearest_scored(result: ScoredData, row: int, direction: int = 0) -> int:
     """The nearest row that has a score; with a `direction` of 1 or -1, on that side if there is one."""
     if not len(scored := scored_rows(result)):
         return int(np.clip(row, 0, len(result.data) - 1))
@@ -41,7 +41,7 @@ def nearest_scored(result: Result, row: int, direction: int = 0) -> int:
     return int(scored[np.argmin(np.abs(away) + len(result.data) * (away * direction < 0))])
 
 
-def surroundings(result: Result, start: int, stop: int, times: float = 1) -> tuple[int, int]:
+def surroundings(result: ScoredData, start: int, stop: int, times: float = 1) -> tuple[int, int]:
     """A span with some of the rows before and after it."""
     margin = int(times * max(stop - start, 40))
     return max(0, start - margin), min(len(result.data), stop + margin)

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.explain.facts import Reading, SensorFacts
 from tsad_core.explain.similar import Match
 from tsad_core.prepare.timeline import describe_rows
-from tsad_core.result import Result
 from tsad_core.review import VERDICTS
 
 NAMED_SHARE = 0.35  # of the most blamed sensor's blame
@@ -17,7 +17,7 @@ _MOST_OTHERS = 2
 _WENT = {"high": "read high", "low": "read low", "noisy": "read both high and low"}
 
 
-def sentences(result: Result, start: int, stop: int, cast: list[SensorFacts], precedent: Match | None) -> list[str]:
+def sentences(result: ScoredData, start: int, stop: int, cast: list[SensorFacts], precedent: Match | None) -> list[str]:
     """What the leading sensor did, what moved before and after it, and what this resembles."""
     if not cast:
         states = " or ".join(result.state.iloc[start:stop].unique())
@@ -66,7 +66,7 @@ def compared(reading: Reading, unit: str) -> tuple[str, str]:
     return measured, high if low == high else f"{low.removesuffix(unit).strip()} to {high}"
 
 
-def between(result: Result, first: int, second: int) -> str:
+def between(result: ScoredData, first: int, second: int) -> str:
     """The time from one row to another."""
     if not result.data.has_time:
         return describe_rows(abs(second - first), None)
@@ -74,7 +74,7 @@ def between(result: Result, first: int, second: int) -> str:
     return describe_rows(1, abs((index[second] - index[first]).value))
 
 
-def _lead(result: Result, start: int, leader: SensorFacts) -> str:
+def _lead(result: ScoredData, start: int, leader: SensorFacts) -> str:
     name, index = _named(leader), result.data.frame.index
     if leader.direction and leader.furthest and leader.onset is not None:
         onset, reading = index[leader.onset], leader.furthest
@@ -89,7 +89,7 @@ def _lead(result: Result, start: int, leader: SensorFacts) -> str:
     return f"From {_when(index[start])}, {name} adds most to the score, but did not stray far."
 
 
-def _other(result: Result, other: SensorFacts, leader: SensorFacts) -> str:
+def _other(result: ScoredData, other: SensorFacts, leader: SensorFacts) -> str:
     """Only a reading that itself stepped "rose": one may be high merely because its expected value fell."""
     row, since = other.moved_at if other.move else other.onset, leader.onset if leader.direction else leader.moved_at
     assert row is not None
@@ -105,7 +105,7 @@ def _other(result: Result, other: SensorFacts, leader: SensorFacts) -> str:
     return f"{_named(other)} {did} {when}."
 
 
-def _resemblance(result: Result, match: Match) -> str:
+def _resemblance(result: ScoredData, match: Match) -> str:
     place, verdict = result.data.frame.index[match.start], match.verdict
     said = f"It resembles event {match.event} " + (
         f"of {_day(place)}" if result.data.has_time else f"at {_when(place)}"

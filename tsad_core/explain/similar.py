@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.explain.deviation import blame
 from tsad_core.explain.facts import SensorFacts, sensor_departure
-from tsad_core.result import Result
 from tsad_core.review import Verdict
 
 LEAST_EVENT_SIMILARITY = 0.8
@@ -24,7 +24,7 @@ class Match:
     verdict: Verdict | None = None
 
 
-def similar_events(result: Result, start: int, stop: int, leader: SensorFacts, most: int = 3) -> list[Match]:
+def similar_events(result: ScoredData, start: int, stop: int, leader: SensorFacts, most: int = 3) -> list[Match]:
     """Events over before `start`, by the cosine of their shares of blame. The leading sensor must go the same way."""
     earlier = result.events[result.events["last_row"] < start]
     if result.scores.contributions is not None:
@@ -42,7 +42,7 @@ def similar_events(result: Result, start: int, stop: int, leader: SensorFacts, m
     return found
 
 
-def look_alikes(result: Result, start: int, stop: int, sensors: list[str], most: int = 5) -> list[Match]:
+def look_alikes(result: ScoredData, start: int, stop: int, sensors: list[str], most: int = 5) -> list[Match]:
     """Other stretches, alarmed or not, in which these sensors trace the same shape at the same size, at any level."""
     margin, length = max(_LEAST_MARGIN_ROWS, (stop - start) // 4), stop - start  # a step has no shape without its edges
     first, last = max(0, start - margin), min(len(result.data), stop + margin)

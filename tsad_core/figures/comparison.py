@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from tsad_core.evaluate.comparison import Comparison
 from tsad_core.evaluate.metrics import event_spans
 from tsad_core.figures import theme
-from tsad_core.figures.axis import Rows, TimeAxis
+from tsad_core.figures.axis import RowSpan, TimeAxis
 from tsad_core.figures.downsample import extremes
 from tsad_core.figures.panels import log_ticks, panel_title
 from tsad_core.figures.timeseries import (
@@ -25,7 +25,7 @@ _LABEL_ROOM = 0.06
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
 
-def scores_figure(comparison: Comparison, rows: Rows | None = None) -> go.Figure:
+def scores_figure(comparison: Comparison, rows: RowSpan | None = None) -> go.Figure:
     """One panel a model, each with its own scale, threshold and events."""
     first, count = comparison.first, len(comparison.results)
     axis, rows = TimeAxis(first.data), rows or (0, len(first.data))

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.explain.embeddings import Alignment
 from tsad_core.explain.projections import Projection
 from tsad_core.figures import theme
 from tsad_core.figures.axis import TimeAxis
 from tsad_core.figures.panels import abridged, panel_title
-from tsad_core.result import Result
 
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "triangle-down", "x", "star")
 _TIME = [[0, "#6a4fc4"], [0.35, theme.ACCENT], [0.7, theme.HEALTHY], [1, "#b5b82e"]]
@@ -60,14 +60,14 @@ def label_kinds(labels: np.ndarray) -> list[Kind]:
     ]
 
 
-def time_shades(result: Result, rows: np.ndarray) -> Shades:
+def time_shades(result: ScoredData, rows: np.ndarray) -> Shades:
     marked = np.linspace(rows[0], rows[-1], 5).astype(int).tolist()
     index, timed = result.data.frame.index, TimeAxis(result.data).timed
     ticks = {float(row): theme.moment(index[row] if timed else row) for row in marked}
     return Shades("Time", rows, _TIME, ticks)
 
 
-def score_shades(result: Result, scores: np.ndarray) -> Shades:
+def score_shades(result: ScoredData, scores: np.ndarray) -> Shades:
     """Grey up to the threshold; above it, red and larger."""
     level, usual = result.monitor.policy.threshold, float(np.median(result.monitor.healthy_scores))
     above, unit = scores > level, abs(level - usual) or 1
@@ -135,7 +135,7 @@ def map_figure(
     return figure
 
 
-def alignment_figure(result: Result, alignment: Alignment, height: int = 470) -> go.Figure:
+def alignment_figure(result: ScoredData, alignment: Alignment, height: int = 470) -> go.Figure:
     """The kernel beside the codes' similarities, windows in time order. Each has its own colour range."""
     marked = np.unique(np.linspace(0, len(alignment.rows) - 1, 7)[1::2].astype(int))
     times = [theme.moment(place) for place in result.data.frame.index[alignment.rows[marked]]]

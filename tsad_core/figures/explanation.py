@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.explain.deviation import deviations, has_expected
 from tsad_core.explain.explanation import Explanation
 from tsad_core.explain.facts import SensorFacts
 from tsad_core.explain.sentence import compared
 from tsad_core.explain.similar import Match
 from tsad_core.figures import theme
-from tsad_core.figures.axis import BINS, Rows, TimeAxis
+from tsad_core.figures.axis import BINS, RowSpan, TimeAxis
 from tsad_core.figures.timeseries import Shading, panel_axis, sensors_figure, time_figure, unscored_shadings
-from tsad_core.result import Result
 
 _LEAST_MARGIN_ROWS = 12
 _HEAT_COLUMNS = 300
@@ -31,7 +31,7 @@ _AXIS_PIXELS = 70  # the same under the ranking and the heatmap, so that their r
 _MOST_FILLED_MARKS = 2000
 
 
-def around(explanation: Explanation) -> Rows:
+def around(explanation: Explanation) -> RowSpan:
     """The explained rows, with the lead-up to them and their aftermath."""
     start, stop = explanation.start, explanation.stop
     margin = max(_LEAST_MARGIN_ROWS, (stop - start) // 2)
@@ -41,7 +41,7 @@ def around(explanation: Explanation) -> Rows:
 
 
 def observed_figure(
-    result: Result, sensors: Sequence[str], rows: Rows, shadings: Sequence[Shading] = (), **layout: int
+    result: ScoredData, sensors: Sequence[str], rows: RowSpan, shadings: Sequence[Shading] = (), **layout: int
 ) -> go.Figure:
     """Readings beside the model's values. Where a model that takes gaps has filled one, the value is marked so."""
     first = max(0, rows[0] - 1)
@@ -76,7 +76,7 @@ def observed_figure(
 
 def card_figure(
     explanation: Explanation,
-    rows: Rows | None = None,
+    rows: RowSpan | None = None,
     overlay: Match | None = None,
     height: int = 400,
     bins: int = BINS,
@@ -120,7 +120,7 @@ def blame_figure(explanation: Explanation, height: int = 340) -> go.Figure:
     return figure.add_trace(bar).update_layout(margin_b=_AXIS_PIXELS)
 
 
-def heatmap_figure(explanation: Explanation, rows: Rows | None = None, height: int = 340) -> go.Figure:
+def heatmap_figure(explanation: Explanation, rows: RowSpan | None = None, height: int = 340) -> go.Figure:
     """Sensors by time. Where a column holds several rows, it shows the furthest out."""
     result, sensors, (start, stop) = explanation.result, explanation.sensors, rows or around(explanation)
     columns = np.array([result.monitor.sensors.index(one.name) for one in sensors])
@@ -129,8 +129,8 @@ def heatmap_figure(explanation: Explanation, rows: Rows | None = None, height: i
     firsts = np.union1d(np.arange(start, stop, -(-(stop - start) // _HEAT_COLUMNS)), gaps)
     high, low = (extreme.reduceat(values, firsts - start) for extreme in (np.fmax, np.fmin))
     after_gaps = np.searchsorted(firsts, gaps)
-    edges = np.r_[axis.places[firsts], axis.places[stop - 1] + axis.step]
-    edges = np.insert(edges, after_gaps, np.minimum(axis.places[gaps - 1] + axis.step, axis.places[gaps]))
+    edges = np.r_[axis.positions[firsts], axis.positions[stop - 1] + axis.step]
+    edges = np.insert(edges, after_gaps, np.minimum(axis.positions[gaps - 1] + axis.step, axis.positions[gaps]))
     words = ("Below", "As expected", "Above") if has_expected(result) else ("Below", "In healthy range", "Above")
     heat = go.Heatmap(
         x=axis.written(edges),
@@ -163,7 +163,7 @@ def _filled_marks(x: list[Any], y: np.ndarray, panel: int, legend: bool) -> go.S
     return go.Scatter(x=x, y=y, yaxis=panel_axis(panel), mode="markers", marker=marker, yhoverformat=",.5~g", **name)
 
 
-def _overlay(explanation: Explanation, match: Match, axis: TimeAxis, rows: Rows, bins: int) -> list[go.Scatter]:
+def _overlay(explanation: Explanation, match: Match, axis: TimeAxis, rows: RowSpan, bins: int) -> list[go.Scatter]:
     """The match's readings, moved in time so that the two start together."""
     result, shift, (first, last) = explanation.result, match.start - explanation.start, around(explanation)
     first, last = max(first, -shift), min(last, len(result.data) - shift)
@@ -179,7 +179,7 @@ def _overlay(explanation: Explanation, match: Match, axis: TimeAxis, rows: Rows,
 
 
 def _add_evidence(
-    figure: go.Figure, result: Result, facts: SensorFacts, panel: int, axis: TimeAxis, rows: Rows
+    figure: go.Figure, result: ScoredData, facts: SensorFacts, panel: int, axis: TimeAxis, rows: RowSpan
 ) -> None:
     """A ring on the quoted reading, and the edge of the healthy range if that is what it was judged by."""
     reading, quiet = facts.furthest, {"yaxis": panel_axis(panel), "showlegend": False, "hoverinfo": "skip"}

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tsad_core.explain.graph import GraphView, Moment, group_name
-from tsad_core.explain.layout import HEIGHT, WIDTH, Layout
+from tsad_core.explain.layout import HEIGHT, WIDTH, GraphLayout
 from tsad_core.figures import theme
 from tsad_core.figures.links import link_traces
 from tsad_core.figures.panels import abridged
@@ -67,7 +67,12 @@ def graph_figure(
 
 
 def _node_trace(
-    view: GraphView, moment: Moment | None, layout: Layout, shown: np.ndarray, sizes: np.ndarray, chosen: np.ndarray
+    view: GraphView,
+    moment: Moment | None,
+    layout: GraphLayout,
+    shown: np.ndarray,
+    sizes: np.ndarray,
+    chosen: np.ndarray,
 ) -> go.Scatter:
     marker: dict[str, Any] = {"size": sizes, "color": _NEUTRAL, "opacity": 1, "line": {"width": 0}}
     deviation = np.zeros(len(shown)) if moment is None else moment.deviation[shown]
@@ -102,7 +107,7 @@ def _node_trace(
     )
 
 
-def _labels(names: list[str], layout: Layout, deviation: np.ndarray, chosen: np.ndarray) -> list[str]:
+def _labels(names: list[str], layout: GraphLayout, deviation: np.ndarray, chosen: np.ndarray) -> list[str]:
     """Each fits its cell. Where cells are too small, only the selected sensor and the furthest out are named."""
     letters = (layout.room * _PIXELS / _LETTER * (1 if len(names) <= 60 else 1.2)).astype(int)
     if np.median(letters) < _LEAST_LETTERS:
@@ -127,7 +132,7 @@ def _described(view: GraphView, moment: Moment | None, sensor: int) -> str:
     return f"{title}<br>{'No reading' if np.isnan(away) else reading}<br>{moment.blame[sensor]:.0%} of the score"
 
 
-def _boxes(layout: Layout) -> dict[str, list[dict[str, Any]]]:
+def _boxes(layout: GraphLayout) -> dict[str, list[dict[str, Any]]]:
     shapes, titles = [], []
     for group, box in layout.boxes.items():
         left, bottom, right, top = (box + np.array([1, 1, -1, -1]) * 0.005).tolist()

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
+from tsad_core.compute.streaks import streak_bounds
 from tsad_core.dataset import Dataset
 from tsad_core.figures import theme
-from tsad_core.figures.axis import Rows
+from tsad_core.figures.axis import RowSpan
 from tsad_core.figures.timeseries import Shading, panel_axis, sensors_figure
 from tsad_core.prepare.plan import OffRule
-from tsad_core.runs import run_bounds
 
 _REASONS = {
     "outside the healthy periods": ("Outside the healthy periods", theme.MUTED, ""),
@@ -24,7 +24,7 @@ _SPARKLINE_POINTS = 90
 
 
 def overview_figure(
-    data: Dataset, sensors: Sequence[str], rows: Rows, shadings: Sequence[Shading], off: OffRule | None = None
+    data: Dataset, sensors: Sequence[str], rows: RowSpan, shadings: Sequence[Shading], off: OffRule | None = None
 ) -> go.Figure:
     """A few sensors in a steady height, with the off rule's limit across its sensor."""
     height = max(_LEAST_PANEL_HEIGHT, _PLOT_HEIGHT // max(1, len(sensors)))
@@ -48,10 +48,10 @@ def overview_figure(
 
 def healthy_shadings(healthy: np.ndarray, left_out: Mapping[str, np.ndarray]) -> list[Shading]:
     """A strip under the rows that a model would train on, and a shading for each reason of `Plan.left_out`."""
-    shadings = [Shading("Healthy", run_bounds(healthy), theme.HEALTHY, strip=True)]
+    shadings = [Shading("Healthy", streak_bounds(healthy), theme.HEALTHY, strip=True)]
     for why, flags in left_out.items():
         name, colour, pattern = _REASONS[why]
-        shadings.append(Shading(name, run_bounds(flags), colour, pattern))
+        shadings.append(Shading(name, streak_bounds(flags), colour, pattern))
     return shadings
 
 

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.figures import theme
-from tsad_core.figures.axis import Rows, TimeAxis
+from tsad_core.figures.axis import RowSpan, TimeAxis
 from tsad_core.figures.panels import compact
 from tsad_core.figures.timeseries import score_figure
 from tsad_core.prepare.preparation import Preparation
-from tsad_core.result import Result
 
 
 def chosen_figure(
-    result: Result, spans: np.ndarray, rows: Rows | None = None, selected: Rows | None = None
+    result: ScoredData, spans: np.ndarray, rows: RowSpan | None = None, selected: RowSpan | None = None
 ) -> go.Figure:
     """The score, with a dot on the highest row of each of the spans."""
     figure, score = score_figure(result, rows, selected=selected, height=150), result.scores.score

@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.explain.layers import SCORES, Layers
 from tsad_core.figures import theme
-from tsad_core.figures.axis import Rows, TimeAxis
+from tsad_core.figures.axis import RowSpan, TimeAxis
 from tsad_core.figures.panels import log_ticks, panel_title
 from tsad_core.figures.timeseries import Shading, line_traces, panel_axis, time_figure
-from tsad_core.result import Result
 
 _SCORE_TITLES = ("input only", "all layers, summed", "all layers, each against its healthy spread")
 _TITLE, _HEAT = 0.055, 0.34  # shares of the height
 
 
 def layers_figure(
-    result: Result, rows: Rows | None = None, shadings: Sequence[Shading] = (), height: int = 560
+    result: ScoredData, rows: RowSpan | None = None, shadings: Sequence[Shading] = (), height: int = 560
 ) -> go.Figure:
     """Each layer's error, and under it the three scores on one scale. 1 is the healthy limit."""
     axis, rows = TimeAxis(result.data), rows or (0, len(result.data))
@@ -79,7 +79,7 @@ def profile_figure(layers: Layers, name: str = "This event", height: int = 300) 
 
 def _cells(axis: TimeAxis, layers: Layers) -> tuple[np.ndarray, np.ndarray]:
     """The edges of the heatmap's columns, and the rows before which a blank column stands for unscored time."""
-    centres, reach = axis.places[layers.rows] + axis.step / 2, (layers.stride - 0.5) * axis.step
+    centres, reach = axis.positions[layers.rows] + axis.step / 2, (layers.stride - 0.5) * axis.step
     breaks = np.flatnonzero(np.diff(centres) > 2 * reach + axis.step / 2) + 1
     edges = np.r_[centres[0] - reach, (centres[1:] + centres[:-1]) / 2, centres[-1] + reach]
     edges[breaks] = centres[breaks] - reach

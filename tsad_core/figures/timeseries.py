@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tsad_core.compute.streaks import streak_bounds
 from tsad_core.dataset import Dataset
+from tsad_core.engine.model import TrainedModel
+from tsad_core.engine.scored import STATES, ScoredData
 from tsad_core.figures import theme
-from tsad_core.figures.axis import BINS, Rows, TimeAxis
-from tsad_core.monitor import Monitor
-from tsad_core.result import STATES, Result
-from tsad_core.runs import run_bounds
+from tsad_core.figures.axis import BINS, RowSpan, TimeAxis
 
 MOST_POINTS = 40_000
 _PANEL_HEIGHT, _TITLE_HEIGHT = 120, 24
@@ -32,23 +32,23 @@ class Shading:
     outline: bool = False
 
 
-def event_shading(result: Result) -> Shading:
+def event_shading(result: ScoredData) -> Shading:
     return Shading("Event", result.events[["first_row", "last_row"]].to_numpy() + np.array([0, 1]), theme.ALARM)
 
 
-def selected_shading(rows: Rows) -> Shading:
+def selected_shading(rows: RowSpan) -> Shading:
     """An outline, so that an event's own shading shows through."""
     return Shading("Selected", [rows], theme.SELECTED, outline=True)
 
 
 def label_shading(labels: pd.Series | np.ndarray) -> Shading:
-    return Shading("Known fault", run_bounds(np.asarray(labels) == 1), theme.LABEL, strip=True)
+    return Shading("Known fault", streak_bounds(np.asarray(labels) == 1), theme.LABEL, strip=True)
 
 
-def unscored_shadings(result: Result) -> list[Shading]:
+def unscored_shadings(result: ScoredData) -> list[Shading]:
     codes = result.state.cat.codes.to_numpy()
     return [
-        Shading(state.capitalize(), run_bounds(codes == STATES.index(state)), theme.STATE_COLOURS[state], pattern)
+        Shading(state.capitalize(), streak_bounds(codes == STATES.index(state)), theme.STATE_COLOURS[state], pattern)
         for state, pattern in theme.STATE_PATTERNS.items()
     ]
 
@@ -56,7 +56,7 @@ def unscored_shadings(result: Result) -> list[Shading]:
 def sensors_figure(
     data: Dataset,
     sensors: Sequence[str],
-    rows: Rows | None = None,
+    rows: RowSpan | None = None,
     *,
     expected: pd.DataFrame | None = None,
     band: pd.Series | None = None,
@@ -93,11 +93,11 @@ def sensors_figure(
 
 
 def score_figure(
-    result: Result,
-    rows: Rows | None = None,
+    result: ScoredData,
+    rows: RowSpan | None = None,
     *,
     labels: pd.Series | np.ndarray | None = None,
-    selected: Rows | None = None,
+    selected: RowSpan | None = None,
     threshold: bool = True,
     height: int = 360,
 ) -> go.Figure:
@@ -127,11 +127,11 @@ def threshold_trace(figure: go.Figure, level: float) -> go.Scatter:
     return go.Scatter(x=figure.layout.xaxis.range, y=[level] * 2, mode="lines", line=line, name=name)
 
 
-def score_axis(result: Result) -> dict[str, Any]:
+def score_axis(result: ScoredData) -> dict[str, Any]:
     return scores_axis(result.monitor, result.scores.score)
 
 
-def scores_axis(monitor: Monitor, score: np.ndarray) -> dict[str, Any]:
+def scores_axis(monitor: TrainedModel, score: np.ndarray) -> dict[str, Any]:
     """A y axis that holds the scores and the threshold: logarithmic, unless the model's scores can be negative."""
     scored, healthy, level = score[~np.isnan(score)], monitor.healthy_scores, monitor.policy.threshold
     low, high = scored.min(initial=min(healthy.min(), level)), scored.max(initial=max(healthy.max(), level))
@@ -150,7 +150,7 @@ def scores_axis(monitor: Monitor, score: np.ndarray) -> dict[str, Any]:
     }
 
 
-def time_figure(axis: TimeAxis, rows: Rows, height: int, shadings: Sequence[Shading] = ()) -> go.Figure:
+def time_figure(axis: TimeAxis, rows: RowSpan, height: int, shadings: Sequence[Shading] = ()) -> go.Figure:
     """A figure with the time axis and the shadings, ready for lines. The shadings have the y axis "y99"."""
     figure = theme.new_figure(
         height,
@@ -189,7 +189,7 @@ def _expected_traces(line: dict[str, Any], band: float | None, legend: bool) -> 
     (middle, *_), traces = line_traces(line, "Expected", theme.MUTED, legend), []
     if band is not None:
         x, y = [], []
-        for start, stop in run_bounds(~np.isnan(line["y"])):  # one closed shape for each unbroken piece
+        for start, stop in streak_bounds(~np.isnan(line["y"])):  # one closed shape for each unbroken piece
             x += [*line["x"][start:stop], *line["x"][start:stop][::-1], None]
             y += [*(line["y"][start:stop] + band), *(line["y"][start:stop] - band)[::-1], np.nan]
         fill = {"fill": "toself", "fillcolor": theme.faded(theme.MUTED, 0.2), "mode": "none", "hoverinfo": "skip"}

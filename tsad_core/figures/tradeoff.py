@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tsad_core.alarms.budget import rate_period
 from tsad_core.figures import theme
+from tsad_core.findings.budget import rate_period
 
 _PANEL, _GAP = 0.066, 0.017  # shares of the figure's width
 _THOUSANDS = {"tickformat": "~s"}

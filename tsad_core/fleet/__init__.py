@@ -2,5 +2,8 @@
 
 from tsad_core.fleet.ranking import read_ranking
 from tsad_core.fleet.running import FleetRun, score_fleet, train_fleet
+lazy from tsad_core.fleet.folder import INDEX
+lazy from tsad_core.fleet.ranking import EXPLANATION, STATUSES
+lazy from tsad_core.fleet.running import RANKING
 
-__all__ = ["FleetRun", "read_ranking", "score_fleet", "train_fleet"]
+__all__ = ["EXPLANATION", "INDEX", "RANKING", "STATUSES", "FleetRun", "read_ranking", "score_fleet", "train_fleet"]

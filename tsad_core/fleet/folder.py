@@ -12,7 +12,7 @@ from typing import Any, Literal
 from filelock import FileLock, Timeout
 
 from tsad_core.errors import TsadError
-from tsad_core.files import replacing
+from tsad_core.storage.files import replacing
 
 FORMAT_VERSION = 1
 INDEX, RECORD = "fleet.json", "record.json"

@@ -8,14 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tsad_core.api import load
+from tsad_core.api.tuning import fit_tuned, tuned
 from tsad_core.errors import TsadError
 from tsad_core.exports import events_table, row_table, write_table
 from tsad_core.fleet.folder import DATA, EVENTS, MODEL, SCORES, FleetFolder, Record
 from tsad_core.fleet.machines import Machine, file_digest
 from tsad_core.fleet.ranking import summarise
 from tsad_core.fleet.snapshot import write_snapshot
-from tsad_core.monitor import load
-from tsad_core.tuning import fit_tuned, tuned
 
 _ONE_AT_A_TIME = threading.Lock()  # a Dask worker may have threads, but seeds belong to the whole process
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsad_core.api import Result
 from tsad_core.errors import TsadError
 from tsad_core.fleet.folder import FleetFolder, Record
 from tsad_core.prepare import timeline
-from tsad_core.result import Result
 
 STATUSES = {
     "in alarm": "An alarm is still on at the last scored row.",

@@ -5,8 +5,8 @@ from typing import Any
 
 from tsad_core.dataset import Dataset
 from tsad_core.exports import row_table
-from tsad_core.files import replacing
 from tsad_core.ingest.options import NONE
+from tsad_core.storage.files import replacing
 
 
 def write_snapshot(data: Dataset, path: Path) -> dict[str, Any]:

@@ -9,15 +9,18 @@ from tsad_core.ingest.frames import as_dataset
 from tsad_core.ingest.limits import LIMITS
 from tsad_core.ingest.options import OPTIONS, Question, carry_over
 from tsad_core.ingest.streaming import LineReader, NeedsWholeFile, read_chunks
+lazy from tsad_core.ingest.options import NONE, checked
 
 __all__ = [
     "LIMITS",
+    "NONE",
     "OPTIONS",
     "LineReader",
     "NeedsWholeFile",
     "Question",
     "as_dataset",
     "carry_over",
+    "checked",
     "read",
     "read_chunks",
     "split_machines",

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from tsad_core.api import Monitor
 from tsad_core.dataset import Dataset
-from tsad_core.live.stream import Update
-from tsad_core.live.tracker import Event
-from tsad_core.monitor import Monitor
+from tsad_core.engine.stream import Update
+from tsad_core.engine.tracker import Event
 
 SHOWN_ROWS = 1000
 MOST_EVENTS = 10_000

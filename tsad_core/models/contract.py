@@ -74,11 +74,11 @@ class WeighsSensors(Protocol):
     """For a detector whose score is not in proportion to its contributions, so that a missing sensor's cannot
     simply be taken out afterwards."""
 
-    def strains(self, values: np.ndarray) -> np.ndarray:
+    def residuals(self, values: np.ndarray) -> np.ndarray:
         """(kinds, rows, sensors): the errors that another sensor's absence can inflate."""
 
     def score_trusting(self, values: np.ndarray, trust: np.ndarray) -> Scores:
-        """`score`, with each sensor's strains multiplied by its `trust`, (rows, sensors). At 0 it has no say."""
+        """`score`, with each sensor's residuals multiplied by its `trust`, (rows, sensors). At 0 it has no say."""
 
 
 @dataclass(frozen=True)

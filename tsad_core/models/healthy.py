@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from tsad_core.compute.streaks import pieces, streak_lengths
 from tsad_core.models.windows import spread_evenly
-from tsad_core.runs import pieces, run_lengths
 
 FOLDS = 5
 BLOCKS = 20
@@ -41,7 +41,7 @@ class Healthy:
 
     def training_rows(self, before: int = 0, held_out: int = FOLDS - 1) -> np.ndarray:
         """Rows that, with the `before` rows before them, lie in one stretch and hold no held-out row."""
-        return np.flatnonzero((self.history >= before) & (run_lengths(self.fold != held_out) > before))
+        return np.flatnonzero((self.history >= before) & (streak_lengths(self.fold != held_out) > before))
 
     def held_out_rows(self, before: int = 0, held_out: int = FOLDS - 1) -> np.ndarray:
         """Held-out rows with `before` rows of their stretch before them."""

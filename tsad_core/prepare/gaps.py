@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from tsad_core.compute.streaks import streak_lengths
 from tsad_core.models.windows import spread_evenly
-from tsad_core.runs import run_lengths
 
 HELD_ROWS = 3  # a reading stands for this many missing ones after it
 LOOKBACK = 2 * HELD_ROWS  # the others' moves since that reading may start from held readings too
@@ -47,7 +47,7 @@ class StandIns:
         """
         lost, held = np.isnan(values), []
         for sensor in np.flatnonzero(lost.any(axis=0)):
-            age = run_lengths(lost[:, sensor])
+            age = streak_lengths(lost[:, sensor])
             rows = np.flatnonzero((age > 0) & (age <= np.minimum(history, HELD_ROWS)) & (age <= np.arange(len(age))))
             values[rows, sensor], lost[rows, sensor] = values[rows - age[rows], sensor], False
             held.append((sensor, rows, rows - age[rows]))

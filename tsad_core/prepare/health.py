@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from tsad_core.compute.streaks import cover, streak_bounds
+from tsad_core.compute.threads import threaded_map
 from tsad_core.errors import TsadError
 from tsad_core.prepare.names import require
 from tsad_core.prepare.wandering import slow_share
-from tsad_core.runs import cover, run_bounds
-from tsad_core.threads import threaded_map
 
 ACTIONS = {
     "use": "Use its readings as they are.",
@@ -91,10 +91,10 @@ def without_placeholders(readings: np.ndarray) -> np.ndarray:
     return np.where(np.isin(readings, found), np.nan, readings) if found else readings
 
 
-def still_runs(readings: np.ndarray) -> np.ndarray:
+def still_streaks(readings: np.ndarray) -> np.ndarray:
     """Bounds of the runs that repeat a value inside the sensor's range. Resting at an end of it is normal."""
     inside = (readings > np.nanmin(readings)) & (readings < np.nanmax(readings))
-    return run_bounds((np.diff(readings, prepend=np.nan) == 0) & inside)
+    return streak_bounds((np.diff(readings, prepend=np.nan) == 0) & inside)
 
 
 def _check(readings: np.ndarray, is_copy: bool) -> SensorHealth:
@@ -164,7 +164,7 @@ def _wanders(seen: np.ndarray) -> bool:
 
 def _frozen(readings: np.ndarray) -> np.ndarray:
     """Flags for still runs that are long, and far longer than the sensor's usual ones."""
-    bounds = still_runs(readings)
+    bounds = still_streaks(readings)
     lengths = bounds[:, 1] - bounds[:, 0]
     long = lengths >= _LEAST_FROZEN_ROWS
     changes = np.count_nonzero(np.abs(np.diff(readings)) > 0)

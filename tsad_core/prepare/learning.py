@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from tsad_core.compute.streaks import streak_lengths
+from tsad_core.compute.threads import threaded_map
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.models.healthy import Healthy
@@ -14,8 +16,6 @@ from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.preparation import Preparation, elapsed_steps, stretch_history
 from tsad_core.prepare.scaling import Scaling
 from tsad_core.prepare.wandering import Wandering
-from tsad_core.runs import run_lengths
-from tsad_core.threads import threaded_map
 
 LEAST_ROWS = 50
 MOST_SENSORS = 5000
@@ -57,7 +57,7 @@ def learn_preparation(data: Dataset, plan: Plan, *, fill: bool) -> tuple[Prepara
         plan = replace(plan, off=require(rule.sensor, data.sensors, "") + str(plan.off).strip()[len(rule.sensor) :])
     sensors, values = list(used), np.ascontiguousarray(values)
     drifting = np.flatnonzero([sensor.action == "drifting" for sensor in used.values()])
-    history = run_lengths(~np.isnan(elapsed))
+    history = streak_lengths(~np.isnan(elapsed))
     wandering = Wandering.fit(values, history, drifting)
     values[:, wandering.sensors] -= wandering.follow(values, history).level
     stand_ins = gaps.StandIns.fit(values)

@@ -5,10 +5,10 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from tsad_core.compute.streaks import streak_lengths
 from tsad_core.dataset import Dataset
-from tsad_core.prepare.preparation import Preparation, Rows
+from tsad_core.prepare.preparation import Preparation, PreparedRows
 from tsad_core.prepare.timeline import describe_rows
-from tsad_core.runs import run_lengths
 
 _LEAST_DROPOUT_ROWS = 30
 _NO_OFF_RULE = "Without it the off rule cannot be applied, and a shutdown will show as an event."
@@ -21,7 +21,9 @@ _MESSAGES = {
 }
 
 
-def instrument_notices(data: Dataset, rows: Rows, preparation: Preparation, muted: Collection[str]) -> pd.DataFrame:
+def instrument_notices(
+    data: Dataset, rows: PreparedRows, preparation: Preparation, muted: Collection[str]
+) -> pd.DataFrame:
     notices, index, running = [], data.frame.index, ~rows.off & ~rows.no_data
     for at in np.flatnonzero(rows.missing.any(axis=0)):
         sensor = preparation.sensors[at]
@@ -33,7 +35,7 @@ def instrument_notices(data: Dataset, rows: Rows, preparation: Preparation, mute
             kind, lead = _stuck(data.frame[sensor].to_numpy(), out)
         else:
             kind, lead = "dropout", _LEAST_DROPOUT_ROWS - 1
-            out = run_lengths(rows.missing[:, at] & running) >= _LEAST_DROPOUT_ROWS
+            out = streak_lengths(rows.missing[:, at] & running) >= _LEAST_DROPOUT_ROWS
         if len(places := np.flatnonzero(out)):
             start, end = index[max(0, places[0] - lead)], index[places[-1]]
             count = int((rows.missing[:, at] & running).sum()) if kind == "dropout" else len(places)
@@ -53,4 +55,4 @@ def _stuck(readings: np.ndarray, flagged: np.ndarray) -> tuple[str, int]:
     moves = np.diff(readings, prepend=np.nan) != 0
     if np.count_nonzero(moves & flagged) > 1:
         return "rounded", 0
-    return "frozen", int(run_lengths(~moves)[flagged.argmax()])
+    return "frozen", int(streak_lengths(~moves)[flagged.argmax()])

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from tsad_core.compute.streaks import streak_lengths
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.prepare import timeline
@@ -14,7 +15,6 @@ from tsad_core.prepare.gaps import HELD_ROWS
 from tsad_core.prepare.health import without_placeholders
 from tsad_core.prepare.names import require
 from tsad_core.prepare.timeline import Span
-from tsad_core.runs import run_lengths
 
 _OFF_RULE = re.compile(
     r"(?P<sensor>.+)(?P<sign>[<>])\s*(?P<limit>[-+]?\d*\.?\d+(?:e[-+]?\d+)?)(?:\s+for\s+(?P<hold>.+))?"
@@ -42,7 +42,7 @@ class OffRule:
     def applies(self, readings: np.ndarray, clock: np.ndarray, starts: np.ndarray, step: int | None) -> np.ndarray:
         """Flags for the rows that are off. The wait never reaches into another run."""
         stopped = readings < self.limit if self.below else readings > self.limit
-        skipped = run_lengths(np.isnan(readings) & ~starts)  # a skipped reading or two doesn't restart the machine
+        skipped = streak_lengths(np.isnan(readings) & ~starts)  # a skipped reading or two doesn't restart the machine
         stopped = stopped[np.maximum(0, np.arange(len(clock)) - np.where(skipped <= HELD_ROWS, skipped, 0))]
         last = np.maximum.accumulate(np.where(stopped | starts, np.arange(len(clock)), 0))
         return stopped[last] & (clock - clock[last] <= self.hold_rows(step) + 1e-6)

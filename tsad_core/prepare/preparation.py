@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from tsad_core.compute.streaks import streak_lengths
+from tsad_core.compute.threads import threaded_map
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.prepare import gaps, names, timeline
@@ -13,14 +15,12 @@ from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.scaling import Scaling
 from tsad_core.prepare.stuck import Stuck
 from tsad_core.prepare.wandering import Wandered, Wandering, shifted
-from tsad_core.runs import run_lengths
-from tsad_core.threads import threaded_map
 
 _BLOCK_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class PreparedRows:
     """A recording, ready for a detector."""
 
     values: np.ndarray  # (rows, sensors) standardised float32
@@ -33,7 +33,7 @@ class Rows:
     no_data: np.ndarray
     wandering: np.ndarray  # positions of the sensors whose level is free to wander
     level: np.ndarray  # (rows, wandering sensors) where they have wandered to
-    corridor: np.ndarray  # as `Wandered.corridor`, after the last row
+    envelope: np.ndarray  # as `Wandered.envelope`, after the last row
 
     def steadied(self, start: int, stop: int) -> np.ndarray:
         """What a detector sees: the values, less their wandering."""
@@ -81,7 +81,7 @@ class Preparation:
         rule = self.plan.off_rule
         return self.sensors + ([rule.sensor] if rule and rule.sensor not in self.sensors else [])
 
-    def rows(self, data: Dataset, *, fill: bool, muted: Collection[str] = ()) -> Rows:
+    def rows(self, data: Dataset, *, fill: bool, muted: Collection[str] = ()) -> PreparedRows:
         """Prepare data that has been through `match`."""
         readings = data.frame.reindex(columns=self.inputs).to_numpy()
         clock, starts = timeline.clock(data.frame.index, self.step), timeline.run_starts(data)
@@ -96,7 +96,7 @@ class Preparation:
         fill: bool,
         muted: Collection[str] = (),
         before: Wandered | None = None,
-    ) -> Rows:
+    ) -> PreparedRows:
         """`readings` has a column for each of `inputs`, `clock` counts steps; `starts` flags where runs start."""
         elapsed = elapsed_steps(clock, starts)
         values, frozen = self._standardise(readings, elapsed)
@@ -108,14 +108,14 @@ class Preparation:
             off = rule.applies(switch, clock, starts, self.step)
         missing = np.isnan(values)
         no_data = (missing | (self.scaling.low == self.scaling.high)).all(axis=1)
-        history = stretch_history(~off & (run_lengths(no_data) < timeline.LONGEST_SKIP - 1), elapsed)
+        history = stretch_history(~off & (streak_lengths(no_data) < timeline.LONGEST_SKIP - 1), elapsed)
         wandering, lost = self.wandering.sensors, missing
-        level, corridor = self.wandering.follow(values, history, before)
+        level, envelope = self.wandering.follow(values, history, before)
         if fill and missing.any():
             steadied = shifted(values, wandering, -level)
             lost = self.stand_ins.fill(steadied, history)
             np.copyto(values, shifted(steadied, wandering, level), where=missing)
-        return Rows(values, missing, lost, frozen, history, elapsed, off, no_data, wandering, level, corridor)
+        return PreparedRows(values, missing, lost, frozen, history, elapsed, off, no_data, wandering, level, envelope)
 
     def state(self) -> dict[str, Any]:
         return asdict(self)
@@ -166,4 +166,4 @@ def elapsed_steps(clock: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 def stretch_history(usable: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
     """How many rows before each lie in the same unbroken stretch of usable rows; -1 for the others."""
-    return np.minimum(run_lengths(usable) - 1, run_lengths(~np.isnan(elapsed)))
+    return np.minimum(streak_lengths(usable) - 1, streak_lengths(~np.isnan(elapsed)))

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from tsad_core.prepare.health import still_runs
-from tsad_core.runs import run_lengths
+from tsad_core.compute.streaks import streak_lengths
+from tsad_core.prepare.health import still_streaks
 
 _FROZEN_AFTER = (10, 300)  # rows; a sensor that may rest for longer is never called frozen
 _FROZEN_IF_ROUND = 100  # rows; a round value may only mean that this export has fewer decimals
@@ -31,7 +31,7 @@ class Stuck:
         moves, seen = moves[moves > 0], readings[~np.isnan(readings)]
         if not len(moves):
             return cls.never()
-        rests = np.diff(still_runs(readings))
+        rests = np.diff(still_streaks(readings))
         after = max(_FROZEN_AFTER[0], 3 * rests.max(initial=0))
         can_freeze = len(moves) > max(rests.sum(), 0.1 * len(seen)) and after <= _FROZEN_AFTER[1]
         sample = seen[:: 1 + len(seen) // _SAMPLE_ROWS]
@@ -53,7 +53,7 @@ class Stuck:
         frozen = np.zeros_like(inside)
         frozen[1:] = inside[1:] & (readings[1:] == readings[:-1])
         if frozen.any():
-            rested = run_lengths(frozen)
+            rested = streak_lengths(frozen)
             frozen = rested >= self.frozen_after[sensors]
             recent = np.nonzero(frozen & (rested < _FROZEN_IF_ROUND))
             frozen[recent] = ~_is_multiple(readings[recent], self.move_unit[sensors][recent[1]])
@@ -62,7 +62,7 @@ class Stuck:
         if blunt[1:][blunt[:-1]].any():
             needed = np.clip(np.arange(1, len(readings) + 1), _LEAST_ROUNDED, _FROZEN_IF_ROUND)[:, None]
             near = (readings >= low - unit / 2) & (readings <= high + unit / 2) & (readings != 0)
-            frozen |= blunt & (run_lengths(blunt | np.isnan(readings)) >= needed) & (inside | near)
+            frozen |= blunt & (streak_lengths(blunt | np.isnan(readings)) >= needed) & (inside | near)
         return frozen
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from tsad_core.models.windows import spread_evenly
 from tsad_core.prepare import gaps
-lazy from tsad_core.prepare.corridor import confine
+lazy from tsad_core.prepare.envelope import confine
 
 _MEMORY_ROWS = (21, 600)
 _MEMORY_SHARE = 0.05  # of the healthy rows
@@ -42,7 +42,7 @@ def shifted(values: np.ndarray, sensors: np.ndarray, shift: np.ndarray) -> np.nd
 
 class Wandered(NamedTuple):
     level: np.ndarray  # (rows, wandering sensors) where each has lately wandered to
-    corridor: np.ndarray  # (wandering sensors, 2) the lowest and highest that the next level can be
+    envelope: np.ndarray  # (wandering sensors, 2) the lowest and highest that the next level can be
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +79,12 @@ class Wandering:
         width = len(self.sensors)
         if not width:
             return Wandered(np.empty((len(values), 0), np.float32), np.empty((0, 2)))
-        known, corridor = before or (np.empty((0, width), np.float32), np.zeros((width, 2)))
-        level, corridor = _levels(values, history, self.sensors, self.memory, self.precision), corridor.copy()
+        known, envelope = before or (np.empty((0, width), np.float32), np.zeros((width, 2)))
+        level, envelope = _levels(values, history, self.sensors, self.memory, self.precision), envelope.copy()
         new = slice(len(known), None)
-        confine(level[new], history[new] >= self.memory, corridor, 3 / self.memory, self.band, self.pace)
+        confine(level[new], history[new] >= self.memory, envelope, 3 / self.memory, self.band, self.pace)
         level[: len(known)], level[new] = known, level[new] @ self.projection
-        return Wandered(level, corridor)
+        return Wandered(level, envelope)
 
 
 def _levels(

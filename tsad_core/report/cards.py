@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.explain.explanation import Explanation
 from tsad_core.explain.relations import Relation
 from tsad_core.explain.sentence import between, compared
 from tsad_core.explain.similar import Match
 from tsad_core.figures import theme
 from tsad_core.prepare.timeline import describe_rows
-from tsad_core.result import Result
 from tsad_core.review import Verdict
 
 _LEAST_BLAME = 0.05  # a sensor with less is mostly astray because a blamed one spoils its expected value
@@ -22,16 +22,16 @@ def title(explanation: Explanation) -> str:
     return f"Event {explanation.event:,}" if explanation.event else "Missed event"
 
 
-def span(result: Result, start: int, stop: int) -> str:
+def span(result: ScoredData, start: int, stop: int) -> str:
     """Such as "25 Mar 2025 03:10, for 5.7 h"."""
     return f"{theme.moment(result.data.frame.index[start])}, for {length(result, start, stop)}"
 
 
-def length(result: Result, start: int, stop: int) -> str:
+def length(result: ScoredData, start: int, stop: int) -> str:
     return lengths(result, [start], [stop])[0]
 
 
-def lengths(result: Result, starts: list[int], stops: list[int]) -> list[str]:
+def lengths(result: ScoredData, starts: list[int], stops: list[int]) -> list[str]:
     """How long each of some spans of rows lasts."""
     index, step, lasts = result.data.frame.index, result.monitor.step, np.array(stops) - 1
     if not result.data.has_time or step is None:
@@ -50,7 +50,7 @@ def relation_line(relation: Relation) -> str:
     return f"{relation.source} and {relation.target} {usually} when healthy. Here they were {apart}."
 
 
-def match_line(result: Result, match: Match) -> str:
+def match_line(result: ScoredData, match: Match) -> str:
     judged = verdict_name(match.verdict) + (f", “{match.verdict.note}”" if match.verdict and match.verdict.note else "")
     name = (f"Event {match.event}, " if match.event else "") + span(result, match.start, match.stop)
     return f"{name} · {math.floor(100 * match.similarity)}% alike · {judged}"

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from tsad_core.compute.streaks import streak_bounds
+from tsad_core.engine.scored import STATES, ScoredData
 from tsad_core.figures import theme
 from tsad_core.models.registry import MODELS
 from tsad_core.plurals import counted
 from tsad_core.prepare.names import listed
 from tsad_core.prepare.timeline import describe_rows, run_starts
 from tsad_core.report.cards import length
-from tsad_core.result import STATES, Result
 from tsad_core.review import VERDICTS, Review
-from tsad_core.runs import run_bounds
 
 _MOST_SPANS = 12
 _MOST_NOTICES = 30
@@ -24,7 +24,7 @@ _WHY_UNSCORED = {"off": "Machine off", "no data": "No usable readings", "warming
 _NOUNS = {"fault": "fault", "instrument": "instrument problem", "false alarm": "false alarm"}
 
 
-def summary(result: Result, review: Review) -> list[str]:
+def summary(result: ScoredData, review: Review) -> list[str]:
     events, counts = review.events(result), _state_counts(result)
     scored = counts["normal"] + counts["alarm"]
     if events.empty:
@@ -47,18 +47,18 @@ def summary(result: Result, review: Review) -> list[str]:
     return said
 
 
-def missed_faults(result: Result, review: Review) -> list[tuple[int, int]]:
+def missed_faults(result: ScoredData, review: Review) -> list[tuple[int, int]]:
     unalarmed = review.without_alarm(result)
     return [(start, stop) for verdict, start, stop in unalarmed if VERDICTS[verdict.verdict].label == 1]
 
 
-def unmonitored_time(result: Result) -> tuple[list[tuple[str, str, str]], int]:
+def unmonitored_time(result: ScoredData) -> tuple[list[tuple[str, str, str]], int]:
     """(why, from, how long) for the longest stretches without a score, in time order; and how many more there are."""
     index, codes, step = result.data.frame.index, result.state.cat.codes.to_numpy(), result.monitor.step
     spans = [
         (stop - start, start, stop, why)
         for state, why in _WHY_UNSCORED.items()
-        for start, stop in run_bounds(codes == STATES.index(state)).tolist()
+        for start, stop in streak_bounds(codes == STATES.index(state)).tolist()
     ]
     if result.data.has_time and step:
         after = np.flatnonzero(~result.follows & ~run_starts(result.data))
@@ -73,13 +73,13 @@ def unmonitored_time(result: Result) -> tuple[list[tuple[str, str, str]], int]:
     ], len(spans) - len(longest)
 
 
-def unmonitored_sensors(result: Result) -> list[str]:
+def unmonitored_sensors(result: ScoredData) -> list[str]:
     notices, muted = list(result.notices["message"]), list(result.monitor.muted)
     more = [f"{len(notices) - _MOST_NOTICES:,} more sensors have notices."] if len(notices) > _MOST_NOTICES else []
     return [*notices[:_MOST_NOTICES], *more, *([f"Muted: {listed(muted, 50)}."] if muted else [])]
 
 
-def reproduction(result: Result, names: Mapping[str, str]) -> dict[str, str]:
+def reproduction(result: ScoredData, names: Mapping[str, str]) -> dict[str, str]:
     """`names` may give the "data" and the "model"."""
     monitor, data, trained = result.monitor, result.data, result.monitor.provenance
     step = f", a row every {describe_rows(1, monitor.step)}" if monitor.step and data.has_time else ""
@@ -101,7 +101,7 @@ def reproduction(result: Result, names: Mapping[str, str]) -> dict[str, str]:
     return {name: text for name, text in facts.items() if text}
 
 
-def _state_counts(result: Result) -> dict[str, int]:
+def _state_counts(result: ScoredData) -> dict[str, int]:
     return result.state.value_counts().to_dict()
 
 

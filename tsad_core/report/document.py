@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 import plotly.graph_objects as go
 
+from tsad_core.engine.scored import ScoredData
 from tsad_core.errors import TsadError
 from tsad_core.explain.drift import drift
 from tsad_core.explain.explanation import Explanation
@@ -15,7 +16,6 @@ from tsad_core.figures import theme
 from tsad_core.figures.explanation import card_figure
 from tsad_core.figures.timeseries import score_figure
 from tsad_core.report import cards, context
-from tsad_core.result import Result
 from tsad_core.review import Review
 
 USUAL_CARDS = 20
@@ -25,7 +25,7 @@ _MOST_DRIFTED = 10
 _BINS = 250  # keeps a card small however long its event is
 
 
-def usual_events(result: Result, review: Review, most: int = USUAL_CARDS) -> list[int]:
+def usual_events(result: ScoredData, review: Review, most: int = USUAL_CARDS) -> list[int]:
     """Confirmed faults come first, then the strongest of the rest. False alarms and planned work are left out."""
     events = review.events(result)
     events = events[~events["verdict"].isin(["false alarm", "planned"])]
@@ -33,17 +33,17 @@ def usual_events(result: Result, review: Review, most: int = USUAL_CARDS) -> lis
     return sorted(ranked.sort_values(["confirmed", "peak"], ascending=False).index[:most].tolist())
 
 
-def chosen_explanations(result: Result, review: Review, events: Iterable[int] | None = None) -> list[Explanation]:
+def chosen_explanations(result: ScoredData, review: Review, events: Iterable[int] | None = None) -> list[Explanation]:
     """The chosen events, and the known faults that raised no alarm, in time order."""
     numbers = usual_events(result, review) if events is None else list(dict.fromkeys(events))
     if len(numbers) > MOST_CARDS:
         raise TsadError(f"A report holds at most {MOST_CARDS} cards. Choose fewer events, or download them as a table.")
     missed = [Explanation(result, *rows, None, review) for rows in context.missed_faults(result, review)[:USUAL_CARDS]]
-    return sorted([*(result.explain(number, review) for number in numbers), *missed], key=lambda one: one.start)
+    return sorted([*(Explanation.of(result, number, review) for number in numbers), *missed], key=lambda one: one.start)
 
 
 def report_html(
-    result: Result,
+    result: ScoredData,
     review: Review | None = None,
     events: Iterable[int] | None = None,
     title: str = "",
@@ -75,7 +75,7 @@ def report_html(
     )
 
 
-def _listed(result: Result, review: Review, chosen: list[Explanation]) -> list[dict[str, Any]]:
+def _listed(result: ScoredData, review: Review, chosen: list[Explanation]) -> list[dict[str, Any]]:
     """Every event if there are few; else those with a card, and the strongest."""
     events, carded = review.events(result), {one.event for one in chosen}
     shown = events[events.index.isin(carded) | (events["peak"].rank(ascending=False, method="first") <= _MOST_LISTED)]

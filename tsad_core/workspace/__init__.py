@@ -4,5 +4,23 @@ from tsad_core.workspace.datasets import DatasetEntry
 from tsad_core.workspace.jobs import Job
 from tsad_core.workspace.models import ModelEntry
 from tsad_core.workspace.root import Workspace
+lazy from tsad_core.workspace.earlier_choices import is_like, load_with_earlier_choices
+lazy from tsad_core.workspace.fleets import find_fleets, open_machine
+lazy from tsad_core.workspace.reviews import change_review, latest_retraining, load_review, start_retraining
+lazy from tsad_core.workspace.storage import digest
 
-__all__ = ["DatasetEntry", "Job", "ModelEntry", "Workspace"]
+__all__ = [
+    "DatasetEntry",
+    "Job",
+    "ModelEntry",
+    "Workspace",
+    "change_review",
+    "digest",
+    "find_fleets",
+    "is_like",
+    "latest_retraining",
+    "load_review",
+    "load_with_earlier_choices",
+    "open_machine",
+    "start_retraining",
+]

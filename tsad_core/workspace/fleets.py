@@ -3,10 +3,10 @@
 from contextlib import suppress
 from pathlib import Path
 
+from tsad_core.api import load
 from tsad_core.errors import TsadError
 from tsad_core.fleet.folder import DATA, INDEX, MODEL, FleetFolder
 from tsad_core.fleet.machines import file_digest
-from tsad_core.monitor import load
 from tsad_core.workspace.root import Workspace
 
 _DEEPEST = 3  # levels of folders; a named folder may be a whole file server

@@ -10,9 +10,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
+from tsad_core.api import Monitor, load
 from tsad_core.errors import TsadError
-from tsad_core.files import replacing
-from tsad_core.monitor import Monitor, load
+from tsad_core.storage.files import replacing
 from tsad_core.workspace.storage import (
     is_id,
     locked,

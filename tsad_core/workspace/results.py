@@ -6,10 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from tsad_core.api import Monitor, Result
 from tsad_core.models.contract import Scores
-from tsad_core.monitor import Monitor
-from tsad_core.prepare.preparation import Rows
-from tsad_core.result import Result
+from tsad_core.prepare.preparation import PreparedRows
 from tsad_core.workspace.cache import Cache, load_arrays, save_arrays
 from tsad_core.workspace.datasets import Datasets
 from tsad_core.workspace.models import Models
@@ -36,7 +35,7 @@ class Results:
             return monitor.score(data, **reporting)
 
         def load(folder: Path) -> Result:
-            rows, scores = Rows(**load_arrays(folder / "rows")), Scores(**load_arrays(folder / "scores"))
+            rows, scores = PreparedRows(**load_arrays(folder / "rows")), Scores(**load_arrays(folder / "scores"))
             return Result(monitor, monitor.preparation.match(data, monitor.renames), rows, scores)
 
         result = slot.get("latest") or self._cache.fetch(key, score, _save, load)

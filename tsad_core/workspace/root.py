@@ -2,13 +2,16 @@
 
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tsad_core.api import fit
 from tsad_core.errors import TsadError
 from tsad_core.models.registry import MODELS
+from tsad_core.progress import Progress
 from tsad_core.workspace.cache import Cache
 from tsad_core.workspace.datasets import Datasets
 from tsad_core.workspace.jobs import Job, Jobs
@@ -16,10 +19,10 @@ from tsad_core.workspace.models import Models
 from tsad_core.workspace.results import Results
 from tsad_core.workspace.sources import Sources
 from tsad_core.workspace.storage import read_json, write_json
-from tsad_core.workspace.tasks import train_and_score
 
 FORMAT_VERSION = 1
 _ABANDONED_SECONDS = 3600
+_TRAINING_SHARE = 0.9
 
 
 class Workspace:
@@ -73,3 +76,29 @@ class Workspace:
             with suppress(OSError):
                 if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
                     shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+
+def train_and_score(
+    workspace: Workspace,
+    progress: Callable[[Progress], None],
+    cancel: Callable[[], bool],
+    *,
+    healthy: str,
+    scored: str | None,
+    name: str,
+    keywords: dict[str, Any],
+) -> dict[str, Any]:
+    """Train on one dataset, and score another so that its events are ready."""
+
+    def within(start: float, end: float) -> Callable[[Progress], None]:
+        return lambda step: progress(replace(step, done=start + step.done * (end - start)))
+
+    progress(Progress("Reading the data", 0))
+    monitor = fit(workspace.datasets.load(healthy), progress=within(0, _TRAINING_SHARE), cancel=cancel, **keywords)
+    model = workspace.models.add(monitor, name, dataset=healthy, keywords=keywords).id
+    try:
+        if scored:
+            workspace.results.get(model, scored, progress=within(_TRAINING_SHARE, 1), cancel=cancel)
+    except TsadError:  # the model stands; the page that asks for this result says why there is none
+        return {"model": model}
+    return {"model": model, "scored": scored}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from tsad_core.errors import TsadError
-from tsad_core.files import replacing
+from tsad_core.storage.files import replacing
 from tsad_core.workspace.storage import writing
 
 Source = dict[str, str]  # the user's "name" for it, and either a "digest" or a "path"

@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock
 
 from tsad_core.errors import TsadError
-from tsad_core.files import opened, replacing
+from tsad_core.storage.files import opened, replacing
 
 _ID = re.compile(r"[0-9a-f]{12}")
 

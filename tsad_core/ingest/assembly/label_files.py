@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from tsad_core.compute.streaks import cover
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
 from tsad_core.ingest.cells.times import parse_times
@@ -12,7 +13,6 @@ from tsad_core.ingest.columns.time import find_time, holds_dates, is_date_only
 from tsad_core.ingest.formats.opening import files_in, whole_table
 from tsad_core.ingest.options import Choices, Question
 from tsad_core.ingest.table import as_text, end_to_end, is_unnamed
-from tsad_core.runs import cover
 
 
 class LabelsFile:

@@ -43,7 +43,7 @@ def holds_elapsed_time(name: str, cells: pl.Series) -> bool:
     if words.is_short(name):
         return _ticks(numbers)
     steps = np.diff(numbers)
-    return len(numbers) > 0 and max((steps >= 0).sum(), (steps <= 0).sum()) >= 0.8 * len(steps)
+    return bool(len(numbers) > 0 and max((steps >= 0).sum(), (steps <= 0).sum()) >= 0.8 * len(steps))
 
 
 def numbers_in(cells: pl.Series) -> np.ndarray:

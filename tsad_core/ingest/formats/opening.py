@@ -16,12 +16,12 @@ import pyarrow as pa
 lazy from pyarrow import parquet
 
 from tsad_core.errors import TsadError
-from tsad_core.files import expanded
 from tsad_core.ingest.formats.delimited import text_tables
 from tsad_core.ingest.formats.workbook import check_sheet_sizes, is_workbook, sheet_table
 from tsad_core.ingest.limits import check_limit, check_shape, decoding
 from tsad_core.ingest.options import Choices
 from tsad_core.ingest.table import Table, stacked, tidied, unique_names
+from tsad_core.storage.files import expanded
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 _GZIP, _ZIP, _XLS, _PARQUET, _NPY = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x93NUMPY"

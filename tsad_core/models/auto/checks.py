@@ -66,7 +66,7 @@ def fading_mean(values: np.ndarray, fade: float, rows: int) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Usual:
+class HealthyLevels:
     """What each check shows for each sensor on healthy rows."""
 
     high: dict[str, np.ndarray]

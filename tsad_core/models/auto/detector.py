@@ -85,7 +85,7 @@ class Auto(Detector):
     def score(self, values: np.ndarray) -> Scores:
         return self.score_trusting(values, None)
 
-    def strains(self, values: np.ndarray) -> np.ndarray:
+    def residuals(self, values: np.ndarray) -> np.ndarray:
         found = self._find(values, self.linear)
         return np.array([found.energies[name] for name in found.energies if name not in checks.OWN])
 
@@ -125,7 +125,7 @@ class Auto(Detector):
         self.gdn.restore(state["gdn"]["state"])
         self.rapp.restore(state["rapp"]["state"])
         self.linear, self.bounds = Linear(**state["linear"]), state["bounds"]
-        self.usual, self.levels = checks.Usual(**state["usual"]), state["levels"]
+        self.usual, self.levels = checks.HealthyLevels(**state["usual"]), state["levels"]
         self.error_sizes, self.share_size = state["error_sizes"], state["share_size"]
         self._trace_with(state["level_precision"])
 
@@ -166,7 +166,7 @@ class Auto(Detector):
         optimism = {name: _optimism(energies[name], held_out) for name in _LEARNT}
         for name, factor in optimism.items():
             energies[name][~held_out] *= factor
-        self.usual = checks.Usual.of(energies, np.concatenate(moved))
+        self.usual = checks.HealthyLevels.of(energies, np.concatenate(moved))
 
         parts = []
         for fold, piece, movement in across(in_blocks(rows, _SCORED_CELLS // sensors, _BLOCKS)):

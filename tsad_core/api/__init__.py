@@ -1,0 +1,8 @@
+"""`Monitor` and `Result` as users hold them: the engine's model and scores, with the means to explain and draw."""
+
+from tsad_core.api.making import fit, load
+from tsad_core.api.monitor import Monitor, Result
+lazy from tsad_core.api.event_card import EventCard
+lazy from tsad_core.api.tuning import fit_tuned, tuned
+
+__all__ = ["EventCard", "Monitor", "Result", "fit", "fit_tuned", "load", "tuned"]

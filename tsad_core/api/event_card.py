@@ -1,0 +1,14 @@
+"""An explanation that can draw itself."""
+
+lazy import plotly.graph_objects as go
+
+from tsad_core.explain.explanation import Explanation
+lazy from tsad_core.figures.explanation import card_figure
+
+
+class EventCard(Explanation):
+    """From `Result.explain`: the `sentence` for the operator, the `facts` behind it, and its `figure()`."""
+
+    def figure(self) -> go.Figure:
+        """The named sensors against their expected values, with the most similar earlier event laid over them."""
+        return card_figure(self)

@@ -1,0 +1,60 @@
+"""Train a monitor, or open a saved one."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsad_core.api.monitor import Monitor
+from tsad_core.dataset import Dataset
+from tsad_core.engine.fitting import train
+from tsad_core.prepare.timeline import clock
+from tsad_core.progress import Progress
+from tsad_core.storage.archive import read_archive
+
+
+def fit(
+    healthy: Dataset | pd.DataFrame,
+    model: str = "auto",
+    seed: int = 0,
+    *,
+    budget: float | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    cancel: Callable[[], bool] | None = None,
+    **settings: Any,
+) -> Monitor:
+    """Learn what healthy looks like.
+
+    Args:
+        healthy: Rows by sensors. Labels, if it has any, only leave faulty rows out.
+        model: "auto", "gdn", "rapp", "tkae", "rrcf", "triplet" or "pca".
+        seed: The same seed gives the same model.
+        budget: Set the threshold for about so many false events a week, or per 10,000 rows without time.
+        progress: Called with an object that has `stage` and `done`, from 0 to 1.
+        cancel: The work stops when this returns true.
+        settings: The model's own settings, and the fields of `Plan`, which say what healthy means.
+
+    Example:
+        monitor = tsad.fit(tsad.read("healthy.csv"), off="speed < 200 for 30min")
+    """
+    return train(Monitor, healthy, model, seed, budget=budget, progress=progress, cancel=cancel, **settings)
+
+
+def load(path: str | Path) -> Monitor:
+    """Open a model file that `Monitor.save` wrote. It is JSON and arrays, so opening one runs no code."""
+    return read_archive(path, "model", lambda state: _rehearsed(Monitor.from_state(state)))
+
+
+def _rehearsed(monitor: Monitor) -> Monitor:
+    """Score a few made-up rows, so that a model whose parts don't fit together fails as it is opened."""
+    readings = np.tile(monitor.preparation.scaling.low, (monitor.detector.warmup + 3, 1))
+    if len(monitor.sensors) > 1:
+        readings[-1, 0] = np.nan
+    result = monitor.muting([]).score(pd.DataFrame(readings, columns=monitor.sensors))
+    clock(pd.date_range(0, periods=2), monitor.step)
+    _ = result.events, result.expected, result.band, repr(monitor), monitor.default_policy
+    if np.isinf(result.score).any() or not np.isfinite(monitor.healthy_scores).all():
+        raise ValueError("the model gives no finite scores")
+    return monitor

@@ -1,0 +1,114 @@
+"""A monitor and its result, as users hold them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+lazy import plotly.graph_objects as go
+
+from tsad_core.dataset import Dataset
+from tsad_core.engine.model import TrainedModel
+from tsad_core.engine.scored import ScoredData
+from tsad_core.engine.stream import Stream
+from tsad_core.errors import TsadError
+from tsad_core.ingest import as_dataset
+from tsad_core.prepare.timeline import Span
+from tsad_core.progress import Progress, Reporter
+from tsad_core.storage.files import replacing
+lazy from tsad_core.api.event_card import EventCard
+lazy from tsad_core.explain.graph import GraphView
+lazy from tsad_core.figures.graph import graph_figure
+lazy from tsad_core.figures.timeseries import score_figure
+lazy from tsad_core.report.document import report_html
+lazy from tsad_core.review import Review
+
+
+class Monitor(TrainedModel):
+    """A trained model with its alarm policy, from `fit` or `load`. It never changes: each tuning gives a copy."""
+
+    def score(
+        self,
+        new: Dataset | pd.DataFrame,
+        *,
+        progress: Callable[[Progress], None] | None = None,
+        cancel: Callable[[], bool] | None = None,
+    ) -> Result:
+        """Score a whole recording.
+
+        Args:
+            new: Rows of the model's sensors, which are matched by name. Finer rows are averaged to the model's step.
+            progress: Called with an object that has `stage` and `done`, from 0 to 1.
+            cancel: The work stops when this returns true.
+
+        Example:
+            result = monitor.score(tsad.read("next_week.csv"))
+        """
+        data = self.preparation.match(as_dataset(new), self.renames)
+        rows = self.preparation.rows(data, fill=not self.detector.takes_gaps, muted=self.muted)
+        scores = self.scorer.score(rows, report=Reporter(progress, cancel, "Scoring"))
+        if np.isnan(scores.score).all() and not rows.off.any():
+            raise TsadError(self._why_unscored(rows.history, rows.no_data))
+        return Result(self, data, rows, scores)
+
+    def stream(self, *, learn: bool = False, resume: str | Path | None = None) -> Stream:
+        """Score rows as they come, with `push(rows)`.
+
+        Args:
+            learn: Let a copy of an RRCF model's forest take in each row after scoring it.
+            resume: A file that `Stream.save` wrote, to go on from.
+        """
+        return Stream(self, learn) if resume is None else Stream.load(resume, self)
+
+    def figure(self) -> go.Figure:
+        """The sensor graph, as on the Graph page."""
+        return graph_figure(GraphView(self))
+
+    def _why_unscored(self, history: np.ndarray, no_data: np.ndarray) -> str:
+        needed = self.detector.warmup + 1
+        if no_data.all():
+            return "None of the model's sensors has a usable reading in this data."
+        if len(history) < needed:
+            return f"Too few rows: the model needs {needed} to give a score, and the data has {len(history)}."
+        return (
+            f"Gaps are so frequent that no window of {needed} rows fits; the longest stretch has {history.max() + 1}. "
+            "Train again with a longer step or a shorter window."
+        )
+
+
+class Result(ScoredData):
+    """Scores, alarms and findings for one recording, from `Monitor.score`.
+
+    Every series is indexed like `data`: the scored data at the model's step, under the model's sensor names.
+    """
+
+    monitor: Monitor
+
+    def explain(self, what: int | Span, review: Review | None = None) -> EventCard:
+        """Why an event was raised, or what was odd in any period.
+
+        Args:
+            what: An event's number, or a first and a last time (row numbers, where there is no time).
+            review: Verdicts, so that the sentence can say what a similar earlier event turned out to be.
+
+        Example:
+            print(result.explain(1).sentence)
+        """
+        return EventCard.of(self, what, review)
+
+    def figure(self) -> go.Figure:
+        """The score over time, as on the Detect page."""
+        return score_figure(self)
+
+    def report(self, path: str | Path, review: Review | None = None, **choices: Any) -> None:
+        """Write one HTML file that opens offline.
+
+        Args:
+            path: Where to write it. An earlier file there stays whole if writing fails.
+            review: Verdicts and notes to show.
+            choices: `events` to give a card, `title`, and the `names` of the model and the data.
+        """
+        text = report_html(self, review, **choices)
+        with replacing(path) as draft:
+            draft.write_text(text, "utf-8")

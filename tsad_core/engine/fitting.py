@@ -1,0 +1,62 @@
+"""Train a monitor on healthy data."""
+
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsad_core.dataset import Dataset
+from tsad_core.engine.model import Provenance, TrainedModel
+from tsad_core.engine.scoring import Scorer
+from tsad_core.errors import TsadError
+from tsad_core.findings.calibration import calibrate
+from tsad_core.ingest import as_dataset, carry_over
+from tsad_core.models.registry import detector_class
+from tsad_core.models.settings import checked_seed
+from tsad_core.prepare.learning import check_windows, learn_preparation
+from tsad_core.prepare.names import listed
+from tsad_core.prepare.plan import Plan
+from tsad_core.progress import Progress, Reporter
+
+
+def train[Model: TrainedModel](
+    into: type[Model],
+    healthy: Dataset | pd.DataFrame,
+    model: str = "auto",
+    seed: int = 0,
+    *,
+    budget: float | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    cancel: Callable[[], bool] | None = None,
+    **settings: Any,
+) -> Model:
+    """`tsad.fit`, giving an instance of `into`."""
+    seed = checked_seed(seed)
+    plan = Plan(**{item.name: settings.pop(item.name) for item in fields(Plan) if item.name in settings})
+    kind, data, report = detector_class(model), as_dataset(healthy), Reporter(progress, cancel, "Preparing")
+    detector = kind(kind.Settings.parse(settings))
+
+    report(0)
+    preparation, rows = learn_preparation(data, plan, fill=not kind.takes_gaps)
+    check_windows(rows, detector.warmup, preparation.step)
+    detector.fit(rows, seed, report.part("Training", 0.02, 0.9))
+    calibrating = report.part("Calibrating", 0.9, 1)
+    calibrating(0)
+    scores = detector.held_out_scores(rows).astype(float)
+    if not np.isfinite(scores).all():
+        raise TsadError("Training diverged: the model's scores are not numbers. Try other settings or another model.")
+    scorer = Scorer.measure(detector, rows, preparation.stand_ins.precision, calibrating)
+
+    ignored = [name for name in data.sensors if name not in preparation.sensors]
+    notes = [f"Left out of the model: {listed(ignored)}."] if ignored else []
+    index = data.frame.index
+    provenance = Provenance(seed, len(rows.values), str(index[0]), str(index[-1]), carry_over(data.options), notes)
+    monitor = into(model, preparation, scorer, calibrate(scores, detector.settings.calibration), scores, provenance)
+    if budget is not None:
+        met = monitor.budget(budget)
+        provenance = replace(provenance, notes=[*notes, met.message])
+        monitor = replace(monitor.tuned(threshold=met.threshold), provenance=provenance)
+    calibrating(1)
+    return monitor

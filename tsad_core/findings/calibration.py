@@ -1,0 +1,49 @@
+"""The default alarm policy, from the scores of healthy rows that the model did not train on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tsad_core.compute.streaks import cover, streak_bounds
+from tsad_core.findings.policy import Policy
+
+_TAIL = 0.99
+_MARGIN = 2.1  # the threshold is this many times as far above the median as the tail is
+_LONG_TAIL = 9  # medians; a longer one is made of spikes, which are a margin already
+_LEAST_MARGIN = 1.2
+_ENOUGH_ROWS = 2000  # fewer show less of what is normal, so the margin widens
+_CLEAR_SHARE = 0.3  # of the way back from the threshold to the median
+_BLOCKS = 10
+_LEAST_FAULT = (20, 0.01)  # rows, and share of all rows
+
+
+class Levels(NamedTuple):
+    middle: float
+    threshold: float
+
+
+def calibrate(healthy_scores: np.ndarray, rule: str) -> Policy:
+    if rule == "maximum":
+        return Policy(threshold=float(healthy_scores.max()))
+    middle, threshold = _levels(without_hidden_faults(healthy_scores), len(healthy_scores))
+    deadband = min(_CLEAR_SHARE * (threshold - middle) / max(abs(threshold), 1e-12), 0.5)
+    return Policy(threshold=threshold, deadband=round(deadband, 2), on_delay=2, off_delay=3, merge=10, extreme=1.5)
+
+
+def without_hidden_faults(scores: np.ndarray) -> np.ndarray:
+    """Drop long episodes that most blocks of the period would call an alarm. Brief spikes are part of being healthy."""
+    limit = np.median(
+        [_levels(block, len(scores)).threshold for block in np.array_split(scores, min(_BLOCKS, len(scores)))]
+    )
+    starts, stops = streak_bounds(scores > (limit + np.median(scores)) / 2).T
+    above = np.r_[0, np.cumsum(scores > limit)]
+    faulty = above[stops] - above[starts] >= max(_LEAST_FAULT[0], _LEAST_FAULT[1] * len(scores))
+    return scores[~cover(np.column_stack([starts, stops])[faulty], len(scores))]
+
+
+def _levels(scores: np.ndarray, rows: int) -> Levels:
+    middle, high = np.quantile(scores, [0.5, _TAIL])
+    tail = max(high - middle, 0.01 * abs(middle))
+    shrink = np.sqrt(_LONG_TAIL * middle / tail) if tail > _LONG_TAIL * middle > 0 else 1
+    margin = max(_MARGIN * shrink, _LEAST_MARGIN) * max(1, _ENOUGH_ROWS / rows) ** 0.2
+    return Levels(float(middle), float(middle + margin * tail))
