@@ -51,8 +51,9 @@ def train[Model: TrainedModel](
 
     ignored = [name for name in data.sensors if name not in preparation.sensors]
     notes = [f"Left out of the model: {listed(ignored)}."] if ignored else []
-    index = data.frame.index
-    provenance = Provenance(seed, len(rows.values), str(index[0]), str(index[-1]), carry_over(data.options), notes)
+    chosen = data.frame.index[replace(plan, off=None).healthy_rows(data, preparation.step)]
+    period = str(chosen.min()), str(chosen.max())
+    provenance = Provenance(seed, len(rows.values), *period, carry_over(data.options), notes)
     monitor = into(model, preparation, scorer, calibrate(scores, detector.settings.calibration), scores, provenance)
     if budget is not None:
         met = monitor.budget(budget)

@@ -18,6 +18,7 @@ from tsad_core.evaluate.metrics import Metric, alarm_metrics, alarm_totals, even
 from tsad_core.evaluate.ranking import PRCurve
 from tsad_core.evaluate.tradeoff import sweep_of
 from tsad_core.evaluate.truth import Truth
+from tsad_core.ingest import as_dataset
 from tsad_core.prepare.timeline import describe_rows, span_rows
 
 BASELINE = "pca"
@@ -156,8 +157,9 @@ def check_rows(results: Mapping[str, ScoredData]) -> None:
 def fit_baseline[Model: TrainedModel](monitor: Model, healthy: Dataset | pd.DataFrame) -> Model:
     """PCA, trained on the monitor's healthy data under its plan, and reading the sensors that it reads."""
     baseline = train(type(monitor), healthy, BASELINE, monitor.provenance.seed, **asdict(monitor.preparation.plan))
-    ours, theirs = baseline.provenance, monitor.provenance
-    if (ours.start, ours.end, baseline.sensors) != (theirs.start, theirs.end, monitor.sensors):
+    ours, theirs, index = baseline.provenance, monitor.provenance, as_dataset(healthy).frame.index
+    periods = [(ours.start, ours.end), (str(index[0]), str(index[-1]))]  # format 1 kept the whole file's
+    if (theirs.start, theirs.end) not in periods or baseline.sensors != monitor.sensors:
         raise TsadError(
             f"The model was trained on other data: {len(monitor.sensors):,} sensors from {theirs.start} to "
             f"{theirs.end}. Give that healthy data, so that the baseline learns from the same."
