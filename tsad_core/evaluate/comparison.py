@@ -158,8 +158,10 @@ def fit_baseline[Model: TrainedModel](monitor: Model, healthy: Dataset | pd.Data
     """PCA, trained on the monitor's healthy data under its plan, and reading the sensors that it reads."""
     baseline = train(type(monitor), healthy, BASELINE, monitor.provenance.seed, **asdict(monitor.preparation.plan))
     ours, theirs, index = baseline.provenance, monitor.provenance, as_dataset(healthy).frame.index
-    periods = [(ours.start, ours.end), (str(index[0]), str(index[-1]))]  # format 1 kept the whole file's
-    if (theirs.start, theirs.end) not in periods or baseline.sensors != monitor.sensors:
+    same_file = (theirs.start, theirs.end) == (str(index[0]), str(index[-1]))  # format 1 kept no other dates
+    means = (model.preparation.scaling.mean for model in (baseline, monitor))
+    same_rows = (theirs.start, theirs.end) == (ours.start, ours.end) and np.array_equal(*means)
+    if baseline.sensors != monitor.sensors or not (same_file or same_rows):
         raise TsadError(
             f"The model was trained on other data: {len(monitor.sensors):,} sensors from {theirs.start} to "
             f"{theirs.end}. Give that healthy data, so that the baseline learns from the same."
