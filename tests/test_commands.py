@@ -10,7 +10,7 @@ import tsad_core as tsad
 from tests.plants import plant, with_offset
 from tsad_app import locations
 from tsad_app.cli import main
-from tsad_core import tuning
+from tsad_core.api import tuning
 
 
 @pytest.fixture(autouse=True)

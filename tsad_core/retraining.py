@@ -11,7 +11,7 @@ import pandas as pd
 from tsad_core.api import Monitor, Result, fit
 from tsad_core.compute.streaks import cover, streak_bounds
 from tsad_core.dataset import Dataset
-from tsad_core.engine.scored import STATES
+from tsad_core.engine.series import STATES
 from tsad_core.errors import TsadError
 from tsad_core.ingest import as_dataset
 from tsad_core.models.healthy import BLOCKS, FOLDS

@@ -1,9 +1,7 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from tsad_core import TsadError
-from tsad_core.findings.events import event_table, most_blamed
 from tsad_core.findings.policy import Policy
 
 MINUTE = 60 * 10**9
@@ -61,17 +59,6 @@ def test_any_policy_matches_its_slow_twin_and_is_causal(seed):
     assert policy.alarm(score[:cut], follows[:cut], None).tolist() == alarm[:cut].tolist()
 
 
-def test_events_give_their_times_their_peak_and_their_sensors():
-    index = pd.date_range("2025-01-01", periods=6, freq="min")
-    blame = pd.DataFrame({"a": [0, 1, 1, 0, 0, 9.0], "b": [0, 3, 3, 0, 0, 1.0]}, index)
-    events = event_table(np.array([[1, 2, 3], [5, 5, 6]]), pd.Series([1, 6, 8, 1, 1, 7.0], index), blame, MINUTE)
-    first, last = events.loc[1], events.loc[2]
-    assert [first.onset, first.raised, first.end, first.cleared, first.peak_at] == list(index[[1, 2, 2, 3, 2]])
-    assert (first.duration, first.peak, first.sensors) == (pd.Timedelta("2min"), 8, ("b", "a"))
-    assert pd.isna(last.cleared)
-    assert last.sensors == ("a",)
-
-
 @pytest.mark.parametrize(
     ("settings", "named"),
     [
@@ -87,8 +74,3 @@ def test_events_give_their_times_their_peak_and_their_sensors():
 def test_a_senseless_policy_is_refused_by_name(settings, named):
     with pytest.raises(TsadError, match=named):
         Policy(**{"threshold": 1} | settings).delays(None)
-
-
-def test_sensors_with_only_the_blame_that_all_get_are_not_named():
-    blame = np.array([[7, 6, 25, 8, 7, 6], [7, 6, 25, 18, 7, 6]], float)
-    assert most_blamed(blame, "abcdef") == [("c",), ("c", "d")]

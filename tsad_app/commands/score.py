@@ -89,7 +89,7 @@ def _score_chunks(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tuple
         for update in updates():
             ended.extend(update.ended)
             states[:] += np.bincount(update.codes, minlength=len(STATES))
-            missing[:] += update.missing.sum(axis=0)
+            missing[:] += update.missing.sum(axis=0) if len(update) else 0
             bar.update(len(update))
             if len(update):
                 yield exports.row_table(update.to_frame())

@@ -11,19 +11,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
-import pandas as pd
 from filelock import FileLock, Timeout
 
 import tsad_core as tsad
 from tsad_app.commands import arguments as shared
-from tsad_app.commands.terminal import say
 from tsad_core.engine import Stream, Update
 from tsad_core.errors import Damaged
 from tsad_core.live import Follower, Lines, whole_lines
 from tsad_core.storage import read_archive, replacing, write_archive
 
 _POLL_SECONDS = 0.25
-_RAISED_FIELDS = ("onset", "raised", "peak", "sensors")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,19 +50,8 @@ def run(arguments: argparse.Namespace) -> None:
         return _follow(stream, follower, place, arguments.once)
 
 
-def json_lines(stream: Stream, update: Update) -> str:
-    """A line as each event is raised, and another once it is over."""
-    table = stream.table([event for _, event in update.changes]).drop(columns=["first_row", "last_row"])
-    lines = []
-    for (kind, event), row in zip(update.changes, table.to_dict("records"), strict=True):
-        fields = {name: _plain(value) for name, value in row.items() if kind == "ended" or name in _RAISED_FIELDS}
-        lines.append(json.dumps({"type": kind, "event": event.number} | fields) + "\n")
-    return "".join(lines)
-
-
 def _follow(stream: Stream, follower: Follower, place: Path, once: bool) -> None:
     """The place moves on just after the events are printed, and a signal to stop waits for both."""
-    absent: list[str] = []
     with _deferred_signals() as received:
         while not received:
             if (data := follower.read()) is None:
@@ -74,34 +60,33 @@ def _follow(stream: Stream, follower: Follower, place: Path, once: bool) -> None
                 time.sleep(_POLL_SECONDS)
                 continue
             update = stream.push(data)
-            absent = _say_absent(stream, absent)
             with replacing(place) as draft:
                 state = {"file": str(follower.path.absolute()), "follower": follower.state(), "stream": stream.state()}
                 write_archive(draft, "watch", state)
-                _print(stream, update)
+                _print(update)
 
 
 def _read_input(stream: Stream, lines: Lines) -> None:
-    waiting, absent = b"", list[str]()
+    waiting = b""
     while written := cast(io.BufferedReader, sys.stdin.buffer).read1(1 << 20):
         whole = whole_lines(waiting := waiting + written)
         if whole:
             waiting = waiting[len(whole) :]
-            _print(stream, stream.push(lines.read(whole)))
-            absent = _say_absent(stream, absent)
+            _print(stream.push(lines.read(whole)))
     if waiting:
-        _print(stream, stream.push(lines.read(waiting)))
-    _print(stream, stream.finish())
+        _print(stream.push(lines.read(waiting)))
+    _print(stream.finish())
 
 
 def _resume(place: Path, fresh: Stream, follower: Follower) -> Stream:
     def restore(state: dict[str, Any]) -> Stream:
         if state["file"] != str(follower.path.absolute()):
             raise tsad.TsadError(f"It was kept for {state['file']}.")
-        if (state["stream"]["learner"] is not None) != fresh.learns:
+        stream = Stream.from_state(state["stream"], fresh.monitor)
+        if bool(stream.engine.learner) != bool(fresh.engine.learner):
             raise tsad.TsadError("It was kept with another choice of --learn.")
         follower.restore(state["follower"])
-        return Stream.from_state(state["stream"], fresh.monitor)
+        return stream
 
     try:
         return read_archive(place, "watch", restore)
@@ -137,27 +122,12 @@ def _deferred_signals() -> Iterator[list[int]]:
             signal.signal(kind, handler)
 
 
-def _print(stream: Stream, update: Update) -> None:
+def _print(update: Update) -> None:
     if not update.changes:
         return
     try:
-        print(json_lines(stream, update), end="", flush=True)
+        print(*map(json.dumps, update.changes), sep="\n", flush=True)
     except OSError as error:
         with suppress(OSError):
             sys.stdout.close()  # or Python would try again as it exits
         raise tsad.TsadError(f"Could not print events: {error.strerror}. They will come again next time.") from error
-
-
-def _say_absent(stream: Stream, said: list[str]) -> list[str]:
-    say(f"{name} is not in the data, so it is not monitored." for name in stream.absent if name not in said)
-    return stream.absent
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return value
-    if pd.isna(value):
-        return None
-    if isinstance(value, pd.Timestamp):
-        return value.isoformat()
-    return value.total_seconds() if isinstance(value, pd.Timedelta) else value

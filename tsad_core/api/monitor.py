@@ -9,6 +9,7 @@ import pandas as pd
 lazy import plotly.graph_objects as go
 
 from tsad_core.dataset import Dataset
+from tsad_core.engine.engine import Engine
 from tsad_core.engine.model import TrainedModel
 from tsad_core.engine.scored import ScoredData
 from tsad_core.engine.stream import Stream
@@ -46,8 +47,10 @@ class Monitor(TrainedModel):
             result = monitor.score(tsad.read("next_week.csv"))
         """
         data = self.preparation.match(as_dataset(new), self.renames)
-        rows = self.preparation.rows(data, fill=not self.detector.takes_gaps, muted=self.muted)
-        scores = self.scorer.score(rows, report=Reporter(progress, cancel, "Scoring"))
+        scored = Engine(self, at_step=True).push(data, last=True, report=Reporter(progress, cancel, "Scoring"))
+        if scored is None:
+            raise TsadError("The data has no rows. Give a period that holds some.")
+        rows, scores = scored.rows, scored.scores
         if np.isnan(scores.score).all() and not rows.off.any():
             raise TsadError(self._why_unscored(rows.history, rows.no_data))
         return Result(self, data, rows, scores)

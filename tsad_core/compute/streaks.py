@@ -19,6 +19,12 @@ def streak_lengths(flags: np.ndarray) -> np.ndarray:
     return count - np.maximum.accumulate(count * ~flags, axis=0)
 
 
+def latched(on: np.ndarray, off: np.ndarray, before: bool = False) -> np.ndarray:
+    """Flags that turn true where `on` is, and stay so until `off` is. Where both are, `on` wins."""
+    turns = np.sort(np.concatenate([streak_bounds(on)[:, 0], streak_bounds(off & ~on)[:, 0]]))
+    return np.repeat(np.concatenate([[before], on[turns]]), np.diff(turns, prepend=0, append=len(on)))
+
+
 def cover(bounds: np.ndarray, length: int) -> np.ndarray:
     """Flags that are true inside any of the (start, stop) pairs."""
     edges = np.bincount(bounds[:, 0], minlength=length + 1) - np.bincount(bounds[:, 1], minlength=length + 1)

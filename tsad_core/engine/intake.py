@@ -30,7 +30,8 @@ class Block:
         return len(self.stamps)
 
     def __add__(self, more: Block) -> Block:
-        return Block(*map(np.concatenate, zip(vars(self).values(), vars(more).values(), strict=True)))
+        parts = zip(vars(self).values(), vars(more).values(), strict=True)
+        return Block(*map(np.concatenate, parts)) if len(self) else more
 
     def __getitem__(self, rows: slice) -> Block:
         """A copy, as a view of a few rows would keep all of them in memory."""
@@ -69,12 +70,12 @@ class Calendar:
 class Intake:
     """Holds rows back only while their step is unknown, or while the bin that finer rows fall into is still open."""
 
-    def __init__(self, monitor: TrainedModel) -> None:
+    def __init__(self, monitor: TrainedModel, finer: bool | None = None) -> None:
         self._monitor, self._inputs = monitor, monitor.preparation.inputs
         self._matched: tuple[list[str], np.ndarray] = ([], np.empty(0, int))
         self.calendar = Calendar()
         self.held = Block.empty(len(self._inputs))
-        self.finer: bool | None = None
+        self.finer = finer  # than the model's step; None until the first rows have shown it
         self.taken, self.run = 0, ""
 
     @property
@@ -82,20 +83,17 @@ class Intake:
         """The model's inputs that the latest rows had no column for."""
         return [name for name, at in zip(self._inputs, self._matched[1], strict=False) if at < 0]
 
-    def take(self, data: Dataset) -> Block:
-        """The rows that are ready to be scored."""
-        if not len(data):
-            return self.held[:0]
+    def take(self, data: Dataset | None, last: bool) -> Block:
+        """The rows that are ready to be scored: all of them, if these are the `last`."""
+        if data is None or not len(data):
+            return self._release(self.held, last) if last else self.held[:0]
         calendar = Calendar.of(data.frame.index) if self.taken == 0 else self.calendar
         if (data.has_time, getattr(data.frame.index, "tz", None) is None) != (calendar.timed, calendar.zone is None):
             raise TsadError("These rows differ from the earlier ones in having a time or a zone. Start a new stream.")
         self.calendar, block = calendar, self._block(data)
-        ready = self._release(self.held + block, last=False)
+        ready = self._release(self.held + block, last)
         self.taken, self.run = self.taken + len(block), str(block.runs[-1])
         return ready
-
-    def rest(self) -> Block:
-        return self._release(self.held, last=True)
 
     def state(self) -> dict[str, Any]:
         plain = {name: getattr(self, name) for name in ("finer", "taken", "run")}
@@ -107,8 +105,10 @@ class Intake:
 
     def _block(self, data: Dataset) -> Block:
         columns, index = self._columns(data.frame.columns.tolist()), data.frame.index
-        readings = data.frame.to_numpy(float)[:, columns]
-        readings[:, columns < 0] = np.nan
+        readings = data.frame.to_numpy(float)
+        if not np.array_equal(columns, np.arange(readings.shape[1])):  # a copy of a whole recording is worth saving
+            readings = readings[:, columns]
+            readings[:, columns < 0] = np.nan
         stamps = index.as_unit("ns").asi8 if data.has_time else self.taken + np.arange(len(data))
         runs = np.full(len(data), "") if data.runs is None else data.runs.to_numpy(str)
         return Block(stamps, readings, np.r_[self.taken == 0 or runs[0] != self.run, runs[1:] != runs[:-1]], runs)

@@ -12,6 +12,7 @@ from tsad_core.engine.scoring import Scorer
 from tsad_core.errors import TsadError
 from tsad_core.findings.budget import Budget, meet_budget
 from tsad_core.findings.calibration import calibrate
+from tsad_core.findings.events import EventBuilder
 from tsad_core.findings.policy import Policy
 from tsad_core.models.contract import Detector, HasGraph
 from tsad_core.models.registry import detector_class
@@ -64,6 +65,9 @@ class TrainedModel:
     @property
     def default_policy(self) -> Policy:
         return calibrate(self.healthy_scores, self.detector.settings.calibration)
+
+    def event_builder(self) -> EventBuilder:
+        return EventBuilder(self.policy, self.step, splits=False)
 
     def tuned(self, **policy: Any) -> Self:
         """A copy with another threshold, deadband, on_delay, off_delay, merge or extreme."""

@@ -10,18 +10,20 @@ import pandas as pd
 
 from tsad_core.dataset import Dataset
 from tsad_core.engine.model import TrainedModel
-from tsad_core.findings.events import event_table
+from tsad_core.engine.series import RowSeries, state_codes, traced
+from tsad_core.engine.tables import event_table, notice_table
+from tsad_core.engine.troubles import troubles
+from tsad_core.findings.events import Found
+from tsad_core.findings.notices import Notice, NoticeBuilder
 from tsad_core.models.contract import Scores
 from tsad_core.plurals import counted
-from tsad_core.prepare.notices import instrument_notices
 from tsad_core.prepare.preparation import PreparedRows
 
-STATES = ("normal", "alarm", "off", "no data", "warming up")
 BAND_SIGMAS = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ScoredData:
+class ScoredData(RowSeries):
     """Every series is indexed like `data`: the scored data at the model's step, under the model's sensor names."""
 
     monitor: TrainedModel
@@ -29,31 +31,22 @@ class ScoredData:
     rows: PreparedRows
     scores: Scores
 
-    @cached_property
-    def score(self) -> pd.Series:
-        """Higher is more anomalous; NaN where a row could not be scored."""
-        return pd.Series(self.scores.score, self.data.frame.index, name="score", copy=False)
+    @property
+    def index(self) -> pd.Index:
+        return self.data.frame.index
 
     @cached_property
-    def alarm(self) -> pd.Series:
-        return pd.Series(self.episodes[0], self.data.frame.index, name="alarm")
+    def state_codes(self) -> np.ndarray:
+        return state_codes(self.scores.score, self._found.alarm, self.rows.off, self.rows.no_data)
 
-    @cached_property
-    def state(self) -> pd.Series:
-        """One of STATES for each row."""
-        codes = state_codes(self.scores.score, self.episodes[0], self.rows.off, self.rows.no_data)
-        return pd.Series(pd.Categorical.from_codes(codes, STATES), self.data.frame.index, name="state")
+    @property
+    def run_names(self) -> Any:
+        return None if self.data.runs is None else self.data.runs.array
 
     @cached_property
     def events(self) -> pd.DataFrame:
-        return event_table(self.episodes[1], self.score, self.contributions, self.monitor.step)
-
-    @cached_property
-    def contributions(self) -> pd.DataFrame | None:
-        """Rows by sensors; larger is more to blame."""
-        if self.scores.contributions is None:
-            return None
-        return pd.DataFrame(self.scores.contributions, self.data.frame.index, self.monitor.sensors, copy=False)
+        """One row an event, numbered from 1."""
+        return event_table(self._found.events, self.index.take, self.monitor)
 
     @cached_property
     def expected(self) -> pd.DataFrame | None:
@@ -69,8 +62,18 @@ class ScoredData:
 
     @cached_property
     def notices(self) -> pd.DataFrame:
-        """One row for each sensor that was missing, empty or frozen."""
-        return instrument_notices(self.data, self.rows, self.monitor.preparation, self.monitor.muted)
+        """One row for each sensor that could not be monitored, and one without a sensor for the machine as a whole."""
+        model, frame, rows, builder = self.monitor, self.data.frame, np.arange(len(self.data)), NoticeBuilder()
+        absent = set(model.preparation.inputs) - set(frame.columns)
+        found = troubles(
+            model, rows, self.rows, self.scores.score, absent, lambda at: (rows, frame[model.sensors[at]].to_numpy())
+        )
+        notices = [notice for notice in builder.push(found) if notice.cleared is not None] + [*builder.open.values()]
+        unread = np.flatnonzero(self.rows.missing.all(axis=0) & ~self.rows.frozen.any(axis=0))
+        empty = {model.sensors[at] for at in unread} - absent - set(model.muted)
+        notices = [notice for notice in notices if notice.sensor not in empty]
+        notices += [Notice(sensor, "empty", 0, 0, len(rows) - 1, len(rows)) for sensor in empty]
+        return notice_table(notices, self.index.take, model)
 
     @cached_property
     def follows(self) -> np.ndarray:
@@ -91,12 +94,6 @@ class ScoredData:
         """The same scores under another alarm policy, such as `tuned(threshold=4)`. Nothing is rescored."""
         return replace(self, monitor=self.monitor.tuned(**policy))
 
-    def to_frame(self) -> pd.DataFrame:
-        """Score, alarm and state for each row, and its run if there are several."""
-        runs = {} if self.data.runs is None else {"run": self.data.runs.array}
-        columns = {series.name: series.array for series in (self.score, self.alarm, self.state)}
-        return pd.DataFrame(runs | columns, self.data.frame.index)
-
     def view(self, compute: Callable[[np.ndarray], np.ndarray], positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A detector's per-row view, such as `embed`, at some rows: the positions that have one, and their values."""
         chosen = np.zeros(len(self.data), bool)
@@ -107,18 +104,18 @@ class ScoredData:
         parts = [compute(self.rows.steadied(context, stop))[start - stop :] for context, start, stop in spans]
         return np.concatenate([np.arange(start, stop) for _, start, stop in spans]), np.concatenate(parts)
 
-    @cached_property
+    @property
     def episodes(self) -> tuple[np.ndarray, np.ndarray]:
         """The alarm and the events as bare arrays; see `Policy.episodes`."""
-        return self.monitor.policy.episodes(self.scores.score, self.follows, self.monitor.step)
+        return self._found.alarm, self._found.spans
+
+    @cached_property
+    def _found(self) -> Found:
+        trace = traced(self.monitor, self.scores, np.arange(len(self.data)), 0, self.follows)
+        return self.monitor.event_builder().find(trace)
 
     def __repr__(self) -> str:
         shares = self.state.value_counts(normalize=True, sort=False)
         states = ", ".join(f"{share:.1%} {state}" for state, share in shares.items() if share)
         summary = f"Result({len(self.data):,} rows, {counted(len(self.episodes[1]), 'event')}; {states})"
         return "\n".join([summary, *self.notices["message"]])
-
-
-def state_codes(score: np.ndarray, alarm: np.ndarray, off: np.ndarray, no_data: np.ndarray) -> np.ndarray:
-    """Positions in STATES."""
-    return np.select([alarm, off, no_data, np.isnan(score)], [1, 2, 3, 4], 0).astype(np.int8)

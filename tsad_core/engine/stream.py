@@ -1,8 +1,8 @@
-"""A monitor at work on rows as they come. It keeps only the last few rows that a score can depend on."""
+"""A monitor at work on rows as they come: the engine, and the findings that are still open."""
 
-import copy
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -11,29 +11,33 @@ import numpy as np
 import pandas as pd
 
 from tsad_core.dataset import Dataset
-from tsad_core.engine.intake import Block, Calendar, Intake
+from tsad_core.engine.engine import Engine, Scored
+from tsad_core.engine.intake import Block, Calendar
+from tsad_core.engine.migrations import stream_from_format_1
 from tsad_core.engine.model import TrainedModel
-from tsad_core.engine.scored import STATES, state_codes
-from tsad_core.engine.tracker import Change, Event, Tracker, events_frame
+from tsad_core.engine.series import STATES, RowSeries, state_codes, traced
+from tsad_core.engine.tables import Change, event_changes, event_table, notice_change
+from tsad_core.engine.troubles import troubles
 from tsad_core.errors import TsadError
+from tsad_core.findings.notices import Notice, NoticeBuilder
 from tsad_core.ingest import as_dataset
 from tsad_core.models.contract import Scores
 from tsad_core.plurals import counted
-from tsad_core.prepare.wandering import Wandered
 from tsad_core.storage.archive import read_archive, write_archive
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Update:
-    """The rows that one push let the stream score, and the events that it raised and ended."""
+class Update(RowSeries):
+    """The rows that one push let the stream score, and what became of findings."""
 
     monitor: TrainedModel
     calendar: Calendar
     rows: Block
     scores: Scores
-    codes: np.ndarray  # positions in STATES
+    codes: np.ndarray
     missing: np.ndarray  # (rows, sensors) no usable reading
-    changes: list[Change]
+    event_news: list[tuple[str, np.void]] = field(default_factory=list)
+    notice_news: list[Notice] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -43,88 +47,78 @@ class Update:
         return self.calendar.index(self.rows.stamps)
 
     @property
-    def score(self) -> pd.Series:
-        return pd.Series(self.scores.score, self.index, name="score")
+    def state_codes(self) -> np.ndarray:
+        return self.codes
 
     @property
-    def alarm(self) -> pd.Series:
-        return pd.Series(self.codes == STATES.index("alarm"), self.index, name="alarm")
+    def run_names(self) -> Any:
+        return self.rows.runs if self.rows.runs.astype(bool).any() else None
 
     @property
-    def state(self) -> pd.Series:
-        return pd.Series(pd.Categorical.from_codes(self.codes, STATES), self.index, name="state")
-
-    @property
-    def contributions(self) -> pd.DataFrame | None:
-        shares = self.scores.contributions
-        return None if shares is None else pd.DataFrame(shares, self.index, self.monitor.sensors)
-
-    @property
-    def ended(self) -> list[Event]:
+    def ended(self) -> list[np.void]:
         """The events that are over, and that no later alarm can merge into. Each is given once."""
-        return [event for kind, event in self.changes if kind == "ended"]
+        return [event for kind, event in self.event_news if kind == "ended"]
 
     @property
     def events(self) -> pd.DataFrame:
         """`ended`, with the columns of `Result.events`."""
-        return events_frame(self.ended, self.calendar, self.monitor.sensors, self.monitor.step)
+        return event_table(self.ended, self.calendar.index, self.monitor)
 
-    def to_frame(self) -> pd.DataFrame:
-        """As `Result.to_frame`."""
-        runs = {"run": self.rows.runs} if self.rows.runs.astype(bool).any() else {}
-        return pd.DataFrame(runs | {one.name: one.array for one in (self.score, self.alarm, self.state)}, self.index)
+    @cached_property
+    def changes(self) -> list[Change]:
+        """All that there is to tell, as `tsad watch` prints it."""
+        notices = [notice_change(notice, self.calendar.index, self.monitor) for notice in self.notice_news]
+        return [*event_changes(self.event_news, self.calendar.index, self.monitor), *notices]
 
     def __repr__(self) -> str:
         now = [f"now {STATES[self.codes[-1]]}"] if len(self) else []
-        said = [counted(len(self), "row"), *now, *(f"event {event.number} {kind}" for kind, event in self.changes[-4:])]
-        return f"Update({', '.join(said)})"
+        news = (f"event {event['number']} {kind}" for kind, event in self.event_news[-4:])
+        return f"Update({', '.join([counted(len(self), 'row'), *now, *news])})"
 
 
 class Stream:
-    """With `learn`, a copy of an RRCF model's forest takes in each row after scoring it."""
+    """From `Monitor.stream`. It gives the scores and findings of `Monitor.score`, however the rows are cut up."""
 
     def __init__(self, monitor: TrainedModel, learn: bool = False) -> None:
-        if learn and not hasattr(monitor.detector, "learn"):
-            raise TsadError(f"A {monitor.model} model cannot learn as it goes. Train rrcf for that, or retrain.")
-        self.monitor = monitor
-        self._intake, self._tracker = Intake(monitor), Tracker(monitor.policy, monitor.step)
-        self._tail = Block.empty(len(monitor.preparation.inputs))
-        self._wandered: Wandered | None = None  # over the tail's rows
-        self._origin: int | None = None  # the first stamp, from which the clock counts
-        self._learner: Any = None
-        if learn:
-            self._learner = type(monitor.detector)(monitor.detector.settings)
-            self._learner.restore(copy.deepcopy(monitor.detector.state()))
+        self.monitor, self.engine = monitor, Engine(monitor, learn=learn)
+        self._events, self._notices = monitor.event_builder(), NoticeBuilder()
+        self._scored_rows = 0
 
     @property
-    def learns(self) -> bool:
-        return self._learner is not None
-
-    @property
-    def absent(self) -> list[str]:
-        """The model's sensors that the latest rows had no column for."""
-        return self._intake.absent
-
-    @property
-    def unfinished(self) -> list[Event]:
+    def unfinished(self) -> list[np.void]:
         """The event in progress, or the latest while another alarm could still merge into it; else none."""
-        return [self._tracker.open] if self._tracker.open else []
+        return self._events.unfinished
 
-    def table(self, events: list[Event]) -> pd.DataFrame:
-        """With the columns of `Result.events`."""
-        return events_frame(events, self._intake.calendar, self.monitor.sensors, self.monitor.step)
+    @property
+    def notices(self) -> list[Change]:
+        """What cannot be monitored at present."""
+        return [
+            notice_change(one, self.engine.intake.calendar.index, self.monitor) for one in self._notices.open.values()
+        ]
+
+    def table(self, events: Sequence[np.void]) -> pd.DataFrame:
+        """Events such as `unfinished`, with the columns of `Result.events`."""
+        return event_table(events, self.engine.intake.calendar.index, self.monitor)
 
     def push(self, rows: Dataset | pd.DataFrame) -> Update:
-        """Score the next rows. The first two wait until their step is known, and finer rows until their bin is full."""
-        return self._score(self._intake.take(as_dataset(rows)) if len(rows) else self._tail[:0])
+        """Score the next rows, of any number.
+
+        The first two wait until their step is known, and finer rows until their bin is full.
+
+        Example:
+            update = stream.push(rows)
+            update.score, update.alarm, update.events
+        """
+        return self._update(as_dataset(rows) if len(rows) else None, last=False)
 
     def finish(self) -> Update:
         """At the end of the recording: the rows that were still waiting, and the event that was still open."""
-        update = self._score(self._intake.rest())
-        update.changes.extend(self._tracker.finish())
+        update = self._update(None, last=True)
+        update.event_news.extend(self._events.finish())
         return update
 
     def save(self, path: str | Path) -> None:
+        """Write all that `monitor.stream(resume=path)` needs to go on exactly."""
         write_archive(path, "stream", self.state())
 
     @classmethod
@@ -133,55 +127,58 @@ class Stream:
 
     def state(self) -> dict[str, Any]:
         return {
-            "model": _fingerprint(self.monitor),
-            "intake": self._intake.state(),
-            "tracker": self._tracker.state(),
-            "tail": vars(self._tail),
-            "wandered": self._wandered and self._wandered._asdict(),
-            "origin": self._origin,
-            "learner": self._learner and self._learner.state(),
+            "model": fingerprint(self.monitor),
+            "engine": self.engine.state(),
+            "events": self._events.state(),
+            "notices": self._notices.state(),
+            "scored_rows": self._scored_rows,
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any], monitor: TrainedModel) -> Self:
-        if state["model"] != _fingerprint(monitor):
+        if state["model"] != fingerprint(monitor):
             raise TsadError("The saved stream belongs to another model. Use that model, or start a new stream.")
-        stream = cls(monitor, learn=state["learner"] is not None)
-        stream._intake.restore(state["intake"])
-        stream._tracker.restore(state["tracker"])
-        stream._tail, stream._origin = Block(**state["tail"]), state["origin"]
-        stream._wandered = state["wandered"] and Wandered(*state["wandered"].values())
-        if stream._learner:
-            stream._learner.restore(state["learner"])
+        state = stream_from_format_1(state, monitor) if "tracker" in state else state
+        stream = cls(monitor, learn=state["engine"]["learner"] is not None)
+        stream.engine.restore(state["engine"])
+        stream._events.restore(state["events"])
+        stream._notices.restore(state["notices"])
+        stream._scored_rows = state["scored_rows"]
         return stream
 
-    def _score(self, new: Block) -> Update:
-        monitor, calendar = self.monitor, self._intake.calendar
-        if not len(new):
-            nothing = np.empty((0, len(monitor.sensors)), bool)
-            return Update(monitor, calendar, new, Scores(np.empty(0)), np.empty(0, np.int8), nothing, [])
-        block, first = self._tail + new, len(self._tail)
-        self._origin = int(new.stamps[0]) if self._origin is None else self._origin
-        timed = calendar.timed and monitor.step
-        clock = (block.stamps - self._origin) / monitor.step if timed else np.arange(len(block), dtype=float)
-        fill = not monitor.detector.takes_gaps
-        rows = monitor.preparation.rows_from_arrays(
-            block.readings, clock, block.starts, fill=fill, muted=monitor.muted, before=self._wandered
+    def _update(self, data: Dataset | None, last: bool) -> Update:
+        monitor, earlier = self.monitor, self.engine.tail
+        scored, calendar = self.engine.push(data, last=last), self.engine.intake.calendar
+        if scored is None:
+            return Update(
+                monitor, calendar, earlier[:0], Scores(np.empty(0)), np.empty(0, np.int8), np.empty((0, 0), bool)
+            )
+        block, rows, scores = scored.block, scored.rows, scored.scores
+        trace = traced(monitor, scores, block.stamps, self._scored_rows, ~np.isnan(rows.elapsed))
+        alarm, event_news = self._events.push(trace)
+        self._scored_rows += len(block)
+        codes = state_codes(scores.score, alarm, rows.off, rows.no_data)
+        return Update(
+            monitor, calendar, block, scores, codes, rows.missing, event_news, self._notice_news(earlier, scored)
         )
-        scores = monitor.scorer.score(rows, first, using=self._learner and self._learner.learn)
-        follows = ~np.isnan(rows.elapsed[first:])
-        alarm, changes = self._tracker.push(new.stamps, scores.score, follows, scores.contributions)
-        self._tail = block[-(monitor.preparation.lookback + monitor.detector.context) :]
-        self._wandered = Wandered(rows.level[-len(self._tail) :].copy(), rows.envelope)
-        codes = state_codes(scores.score, alarm, rows.off[first:], rows.no_data[first:])
-        return Update(monitor, calendar, new, scores, codes, rows.missing[first:], changes)
+
+    def _notice_news(self, earlier: Block, scored: Scored) -> list[Notice]:
+        block, absent = scored.block, self.engine.intake.absent
+
+        def readings(at: int) -> tuple[np.ndarray, np.ndarray]:
+            return np.r_[earlier.stamps, block.stamps], np.r_[earlier.readings[:, at], block.readings[:, at]]
+
+        found = troubles(
+            self.monitor, block.stamps, scored.rows, scored.scores.score, absent, readings, self._notices.sensors
+        )
+        return self._notices.push(found)
 
     def __repr__(self) -> str:
-        learning = ", learning" if self.learns else ""
-        rows, events = counted(self._intake.taken, "row"), counted(self._tracker.count, "event")
-        return f"Stream({self.monitor.model}{learning}, {rows}, {events})"
+        rows, events = self.engine.intake.taken, self._events.ended + len(self.unfinished)
+        learning = ", learning" if self.engine.learner else ""
+        return f"Stream({self.monitor.model}{learning}, {counted(rows, 'row')}, {counted(events, 'event')})"
 
 
-def _fingerprint(monitor: TrainedModel) -> str:
+def fingerprint(monitor: TrainedModel) -> str:
     """Tells models apart, but not tunings of one model."""
     return hashlib.sha256(repr(monitor.preparation.inputs).encode() + monitor.healthy_scores.tobytes()).hexdigest()

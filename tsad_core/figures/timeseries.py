@@ -11,7 +11,8 @@ import plotly.graph_objects as go
 from tsad_core.compute.streaks import streak_bounds
 from tsad_core.dataset import Dataset
 from tsad_core.engine.model import TrainedModel
-from tsad_core.engine.scored import STATES, ScoredData
+from tsad_core.engine.scored import ScoredData
+from tsad_core.engine.series import STATES
 from tsad_core.figures import theme
 from tsad_core.figures.axis import BINS, RowSpan, TimeAxis
 

@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from tsad_core.compute.streaks import streak_bounds
+from tsad_core.compute.streaks import latched, streak_bounds
 from tsad_core.errors import TsadError
 from tsad_core.prepare.timeline import Duration, in_rows
 
@@ -33,24 +33,23 @@ class Policy:
     def clear_level(self) -> float:
         return self.threshold - self.deadband * abs(self.threshold)
 
+    def below(self, score: np.ndarray) -> np.ndarray:
+        """Flags for the scores that count towards clearing the alarm."""
+        return score < self.clear_level if self.deadband else ~(score > self.threshold)
+
     def delays(self, step: int | None) -> tuple[int, int, int]:
         """On-delay, off-delay and merging distance, in rows."""
         on, off, merge = (in_rows(getattr(self, name), step, name) for name in ("on_delay", "off_delay", "merge"))
         return max(on, 1), max(off, 1), merge
 
-    def alarm(self, score: np.ndarray, follows: np.ndarray, step: int | None, active: bool = False) -> np.ndarray:
-        """Causal flags. `follows` is false after a gap, where, as on an unscored row, the alarm starts afresh.
-
-        `active` is the state before the first row.
-        """
+    def alarm(self, score: np.ndarray, follows: np.ndarray, step: int | None) -> np.ndarray:
+        """Causal flags. `follows` is false after a gap, where, as on an unscored row, the alarm starts afresh."""
         on, off, _ = self.delays(step)
         above = score > self.threshold
-        below = score < self.clear_level if self.deadband else ~above
         raises = _held(above, follows, on)
         raises |= above & (score > self.threshold + (self.extreme - 1) * abs(self.threshold))
-        clears = _held(below, follows, off) | np.isnan(score) | ~follows
-        turns = np.sort(np.r_[streak_bounds(raises)[:, 0], streak_bounds(clears & ~raises)[:, 0]])
-        return np.repeat(np.r_[active, raises[turns]], np.diff(turns, prepend=0, append=len(score)))
+        clears = _held(self.below(score), follows, off) | np.isnan(score) | ~follows
+        return latched(raises, clears)
 
     def episodes(self, score: np.ndarray, follows: np.ndarray, step: int | None) -> tuple[np.ndarray, np.ndarray]:
         """The alarm, and each event's rows: (onset, raised, cleared). Cleared is the first row out of alarm."""

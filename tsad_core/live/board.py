@@ -6,7 +6,6 @@ import pandas as pd
 from tsad_core.api import Monitor
 from tsad_core.dataset import Dataset
 from tsad_core.engine.stream import Update
-from tsad_core.engine.tracker import Event
 
 SHOWN_ROWS = 1000
 MOST_EVENTS = 10_000
@@ -17,7 +16,7 @@ class Board:
         self.monitor, self.stream = monitor, monitor.stream()
         self.recent = pd.DataFrame()  # score and state of the latest rows
         self.rows = 0
-        self._ended: list[Event] = []
+        self._ended: list[np.void] = []
         self._latest: Update | None = None
 
     def push(self, rows: Dataset) -> None:

@@ -39,6 +39,11 @@ class PreparedRows:
         """What a detector sees: the values, less their wandering."""
         return shifted(self.values[start:stop], self.wandering, -self.level[start:stop])
 
+    def since(self, first: int) -> Self:
+        """Without the rows before `first`."""
+        by_row = (name for name in vars(self) if name not in ("wandering", "envelope"))
+        return replace(self, **{name: getattr(self, name)[first:] for name in by_row})
+
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
@@ -81,13 +86,7 @@ class Preparation:
         rule = self.plan.off_rule
         return self.sensors + ([rule.sensor] if rule and rule.sensor not in self.sensors else [])
 
-    def rows(self, data: Dataset, *, fill: bool, muted: Collection[str] = ()) -> PreparedRows:
-        """Prepare data that has been through `match`."""
-        readings = data.frame.reindex(columns=self.inputs).to_numpy()
-        clock, starts = timeline.clock(data.frame.index, self.step), timeline.run_starts(data)
-        return self.rows_from_arrays(readings, clock, starts, fill=fill, muted=muted)
-
-    def rows_from_arrays(
+    def rows(
         self,
         readings: np.ndarray,
         clock: np.ndarray,

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from tsad_core.compute.streaks import streak_bounds
-from tsad_core.engine.scored import STATES, ScoredData
+from tsad_core.engine.scored import ScoredData
+from tsad_core.engine.series import STATES
 from tsad_core.figures import theme
 from tsad_core.models.registry import MODELS
 from tsad_core.plurals import counted

@@ -12,7 +12,7 @@ import numpy as np
 from tsad_core.errors import Damaged, TsadError
 from tsad_core.storage.files import expanded, opened, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 2 << 30
 _MANIFEST = "manifest.json"
 
