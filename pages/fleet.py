@@ -8,7 +8,7 @@ from tsad_app.locations import workspace
 from tsad_app.navigation import go_to
 from tsad_app.sections import fleet_ranking
 from tsad_app.text import literal
-from tsad_core.fleet import read_ranking
+from tsad_core.fleet import featured_event, read_ranking
 from tsad_core.workspace import find_fleets, open_machine
 
 heading("Fleet", "Which of many machines needs attention first.")
@@ -25,9 +25,13 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if st.button("Open this machine", type="primary", icon=":material/arrow_forward:", disabled=row["failed"]):
         with st.spinner("Opening the machine"):
             data, model = open_machine(workspace(), results, row["machine"])
+            result = workspace().results.get(model, data)
         selection.select_dataset(data)
         selection.select_model(model)
+        if (event := featured_event(result)) is not None:
+            selection.select_event(result, event)
         go_to("detect")
     if isinstance(row["note"], str):
         st.caption(literal(row["note"]))
 fleet_ranking.table(results, ranking)
+fleet_ranking.notes(ranking)

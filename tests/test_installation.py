@@ -12,7 +12,7 @@ import tsad_core as tsad
 from tests.plants import plant
 from tests.test_model_file import FIXTURES, NEW
 from tsad_core.models.pca import PCA
-from tsad_core.workspace.storage import read_json, write_json
+from tsad_core.storage.store import read_json, write_json
 
 
 def test_a_gpu_that_cuda_cannot_use_is_left_alone(monkeypatch):

@@ -1,6 +1,8 @@
-"""Training, scoring, reruns and the ranking. Most run their jobs in this process; test_workers.py covers the rest."""
+"""Training, scoring, reruns and the ranking. Most run their tasks in this process; test_workers.py covers the rest."""
 
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,11 +12,13 @@ import tsad_core as tsad
 from tests.plants import plant, with_offset
 from tsad_core.fleet import read_ranking, running, score_fleet, train_fleet
 from tsad_core.fleet.folder import FleetFolder
+from tsad_core.jobs.worker import attempt
+from tsad_core.workspace import Workspace, find_fleets, open_machine
 
 
 @pytest.fixture(autouse=True)
 def in_this_process(monkeypatch):
-    monkeypatch.setattr(running, "run_jobs", lambda work, jobs, *_: (pair for pair in enumerate(map(work, jobs))))
+    monkeypatch.setattr(running, "run_tasks", lambda tasks, *_: ((name, attempt(tasks[name])) for name in tasks))
 
 
 def train(fleet, source="healthy", **keywords):
@@ -38,11 +42,11 @@ def test_each_machine_gets_the_scores_that_it_would_get_alone(fleet):
     score(fleet, tuning={"on_delay": 5})
     monitor = tsad.fit(tsad.read(fleet / "healthy/recovered.csv"), model="pca").tuned(on_delay=5)
     alone = monitor.score(tsad.read(fleet / "new/recovered.csv"))
-    place = FleetFolder(fleet / "results", "results").place("recovered")
-    written = pd.read_csv(place / "scores.csv")
+    folder = FleetFolder(fleet / "results", "results").of("recovered")
+    written = pd.read_csv(folder / "scores.csv")
     np.testing.assert_allclose(written["score"], alone.score, rtol=1e-5)
     assert list(written["alarm"].astype(bool)) == list(alone.alarm)
-    assert len(pd.read_csv(place / "events.csv")) == len(alone.events) == 1
+    assert len(pd.read_csv(folder / "events.csv")) == len(alone.events) == 1
 
 
 def test_the_ranking_puts_the_unknown_above_the_quiet(fleet):
@@ -75,6 +79,61 @@ def test_the_ranking_puts_the_unknown_above_the_quiet(fleet):
     assert list(pd.read_csv(fleet / "results/ranking.csv")["machine"]) == list(table.index)
 
 
+def test_a_machine_in_alarm_shows_that_alarm_s_sensor_not_an_older_and_longer_event_s(fleet):
+    old = with_offset(plant(600, 11, "2025-02-01"), "noise", slice(100, 300), 12)
+    with_offset(old, "level", slice(570, None), 12).to_csv(fleet / "new/failing.csv")
+    with_offset(old, "level", slice(450, 470), 12).to_csv(fleet / "new/recovered.csv")
+    train(fleet)
+    score(fleet)
+    assert ranking(fleet)[["status", "events", "sensors"]][:2].to_numpy().tolist() == [
+        ["in alarm", 2, "level"],
+        ["had events", 2, "noise"],
+    ]
+
+
+@pytest.mark.parametrize("step", ["1min", None])
+@pytest.mark.parametrize("rows", [slice(0, 20), slice(290, 310), slice(580, None)])
+@pytest.mark.parametrize("stumps", [["a"], ["a", "b"]])
+def test_a_machine_with_a_few_rows_is_not_quiet_wherever_they_lie(tmp_path, step, rows, stumps):
+    for folder in ("healthy", "new"):
+        (tmp_path / folder).mkdir()
+    for name in "abc":
+        plant(step=step).to_csv(tmp_path / f"healthy/{name}.csv", index=bool(step))
+        new = plant(600, 10, "2025-02-01", step)[rows if name in stumps else slice(None)]
+        new.to_csv(tmp_path / f"new/{name}.csv", index=bool(step))
+    train(tmp_path)
+    score(tmp_path)
+    table = ranking(tmp_path)
+    assert list(table["status"].items()) == [(n, "partly monitored" if n in stumps else "quiet") for n in "abc"]
+    assert table.loc["a", "monitored"] == pytest.approx(20 / 600, abs=0.002)
+    assert "covers 3% of the other machines'" in table.loc["a", "note"]
+
+
+def test_what_windows_and_office_leave_in_folders_is_no_machine_and_fails_none(tmp_path):
+    (tmp_path / "site/pump").mkdir(parents=True)
+    plant().to_csv(tmp_path / "site/pump/week.csv")
+    for folder in ("site", "site/pump"):
+        for name in ("desktop.ini", "~$week.xlsx", "Thumbs.db", ".DS_Store", "week.csv.lnk"):
+            (tmp_path / folder / name).write_bytes(b"\x00\x01")
+    outcome = train(tmp_path, "site")
+    assert (outcome.done, outcome.failed) == (["pump"], {})
+
+
+def test_a_fleet_of_format_1_opens_and_scores_again_with_its_models(tmp_path):
+    fleet = shutil.copytree(Path(__file__).parent / "saved/version-1", tmp_path / "fleet")
+    statuses = {"hot": "in alarm", "silent": "not monitored", "calm": "quiet"}
+    assert ranking(fleet)["status"].to_dict() == statuses
+    workspace = Workspace(tmp_path / "workspace", [fleet])
+    assert find_fleets(workspace) == [fleet / "results"]
+    dataset, model = open_machine(workspace, fleet / "results", "hot")
+    assert workspace.results.get(model, dataset).events["first_row"].tolist() == [40]
+
+    assert train(fleet, tuning={"threshold": 8}).skipped == ["calm", "hot", "silent"]
+    assert score(fleet).done == ["calm", "hot"]
+    assert ranking(fleet)["status"].to_dict() == statuses
+    assert ranking(fleet).loc["hot", "peak"] == pytest.approx(11.475, abs=0.01)
+
+
 def test_a_rerun_redoes_only_what_changed(fleet):
     everyone = ["calm", "failing", "recovered"]
     assert train(fleet).done == score(fleet).done == everyone
@@ -87,7 +146,7 @@ def test_a_rerun_redoes_only_what_changed(fleet):
     plant(600, 8, "2025-02-01").to_csv(fleet / "new/recovered.csv")
     assert train(fleet).done == ["failing"]
     assert score(fleet).done == ["failing", "recovered"]
-    (FleetFolder(fleet / "results", "results").place("calm") / "scores.csv").unlink()
+    (FleetFolder(fleet / "results", "results").of("calm") / "scores.csv").unlink()
     assert score(fleet).done == ["calm"]
     assert score(fleet, tuning={"threshold": 9}).done == train(fleet, smoothing=9).done == everyone
 
@@ -103,7 +162,7 @@ def test_a_machine_that_fails_now_does_not_keep_last_week_s_result(fleet):
     assert (fleet / "results" / folder / "scores.csv").exists()
 
 
-def test_an_interrupted_run_shows_what_it_did_not_reach_and_is_taken_up_again(fleet):
+def test_interrupted_scoring_shows_what_it_did_not_reach_and_is_taken_up_again(fleet):
     def interrupt(_):
         raise KeyboardInterrupt
 
@@ -149,7 +208,7 @@ def test_wrong_folders_are_refused(fleet):
         score(fleet)
     with pytest.raises(tsad.TsadError, match="no files that match"):
         train(fleet, files="*.xlsx")
-    with FleetFolder(fleet / "models", "models").writing(), pytest.raises(tsad.TsadError, match="Another run"):
+    with FleetFolder(fleet / "models", "models").claimed(), pytest.raises(tsad.TsadError, match="Another command"):
         train(fleet)
 
 

@@ -22,7 +22,7 @@ def test_a_machine_opens_with_the_fleet_s_scores_and_only_from_a_named_folder(fl
 
     dataset, model = open_machine(workspace, results, "failing")
     result = workspace.results.get(model, dataset)
-    written = pd.read_csv(FleetFolder(results, "results").place("failing") / "scores.csv")
+    written = pd.read_csv(FleetFolder(results, "results").of("failing") / "scores.csv")
     np.testing.assert_allclose(result.score, written["score"])
     assert result.monitor.policy.threshold == 9
     assert open_machine(workspace, results, "failing") == (dataset, model)

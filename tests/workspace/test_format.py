@@ -1,6 +1,7 @@
 """A workspace of every released format keeps opening. Run this file to add the current format's."""
 
 import io
+import json
 import shutil
 from pathlib import Path
 
@@ -15,9 +16,10 @@ from tsad_core.workspace.root import FORMAT_VERSION
 SAVED = Path(__file__).parent / "saved"
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_saved_workspace_opens_whole(version, tmp_path):
-    workspace = Workspace(shutil.copytree(SAVED / f"version-{version}", tmp_path / "workspace"))
+@pytest.mark.parametrize("saved", sorted(SAVED.glob("version-*")), ids=lambda path: path.name)
+def test_a_saved_workspace_opens_whole(saved, tmp_path):
+    workspace = Workspace(shutil.copytree(saved, tmp_path / "workspace"))
+    assert json.loads((workspace.root / "workspace.json").read_text())["version"] == FORMAT_VERSION
     (faulty, healthy), (model,) = workspace.datasets.all(), workspace.models.all()
     assert workspace.datasets.healthy_for(faulty.id) == healthy
     assert workspace.datasets.plan(healthy.id) == {"off": "flow < 50"}

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.servers import wait_for
-from tests.workspace.tasks import stumble, wait_for_gate
+from tests.workspace.tasks import report_in_vain, stumble, wait_for_gate
 from tsad_core.workspace import Workspace
 
 
@@ -69,6 +69,12 @@ def test_a_job_outlives_the_server_that_started_it(workspace):
     reaches(workspace, job, stage="At the gate")
     (workspace.root / "a").touch()
     reaches(workspace, job, state="done")
+
+
+def test_progress_that_cannot_be_written_does_not_fail_the_job(workspace):
+    assert reaches(workspace, workspace.jobs.submit(report_in_vain, "Unheard"), state="done").outcome == {
+        "heard": False
+    }
 
 
 def test_a_failure_is_told_in_plain_words_and_saves_no_model(workspace, healthy):

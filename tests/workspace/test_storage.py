@@ -45,6 +45,7 @@ def test_the_same_bytes_are_one_dataset_and_other_bytes_get_another_name(workspa
     assert upload(plant(50), "again.csv") == first
     upload(plant(60))
     assert [entry.name for entry in workspace.datasets.all()] == ["plant.csv (2)", "plant.csv"]
+    assert workspace.datasets.change(first, name="plant.csv (2)").name == "plant.csv (2) (2)"
 
 
 def test_several_files_are_joined_and_overrides_change_the_reading(workspace):

@@ -6,11 +6,11 @@ from typing import Any
 
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import progress_bar, say
-from tsad_core.fleet import EXPLANATION, RANKING, FleetRun, read_ranking, score_fleet, train_fleet
+from tsad_core.fleet import EXPLANATION, RANKING, FleetOutcome, read_ranking, score_fleet, train_fleet
 
 _SOURCE = "a folder with a file or a subfolder for each machine, or one file with an ID column"
 _SHOWN = 20
-SOME_FAILED = 3  # the exit status; 1 means that the run as a whole failed
+SOME_FAILED = 3  # the exit status; 1 means that the command as a whole failed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,20 +34,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    outcome: FleetRun = arguments.work(arguments)
+    outcome: FleetOutcome = arguments.work(arguments)
     say(f"{machine}: {problem}" for machine, problem in sorted(outcome.failed.items()))
     print(f"{len(outcome.done):,} done, {len(outcome.skipped):,} already up to date, {len(outcome.failed):,} failed.")
     return SOME_FAILED if outcome.failed else 0
 
 
-def _train(arguments: argparse.Namespace) -> FleetRun:
+def _train(arguments: argparse.Namespace) -> FleetOutcome:
     """Train a model for each machine."""
     keywords = shared.training_keywords(arguments) | _common(arguments)
     with progress_bar("Training") as progress:
         return train_fleet(arguments.source, arguments.output, progress=progress, **keywords)
 
 
-def _score(arguments: argparse.Namespace) -> FleetRun:
+def _score(arguments: argparse.Namespace) -> FleetOutcome:
     """Score each machine, and rank them by need of attention."""
     with progress_bar("Scoring") as progress:
         outcome = score_fleet(

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from tsad_app.locations import workspace
+from tsad_app.text import literal
 from tsad_core.figures import theme
 from tsad_core.fleet import EXPLANATION, INDEX, STATUSES
 
@@ -38,8 +39,8 @@ def chosen_results(fleets: list[Path]) -> Path:
 
 
 def counts(ranking: pd.DataFrame) -> None:
-    for place, (status, meaning) in zip(st.columns(len(STATUSES)), STATUSES.items(), strict=True):
-        place.metric(status.capitalize(), f"{(ranking['status'] == status).sum():,}", help=meaning)
+    for column, (status, meaning) in zip(st.columns(len(STATUSES)), STATUSES.items(), strict=True):
+        column.metric(status.capitalize(), f"{(ranking['status'] == status).sum():,}", help=meaning)
 
 
 def chosen_machine(results: Path, ranking: pd.DataFrame) -> dict:
@@ -92,10 +93,20 @@ def table(results: Path, ranking: pd.DataFrame) -> None:
             "peak": column.NumberColumn(
                 "Peak (×)", help="The highest score, as a multiple of the threshold.", format="compact"
             ),
-            "sensors": column.TextColumn("Most to blame", help="The sensors behind its longest event."),
+            "sensors": column.TextColumn(
+                "Most to blame", help="The sensors behind the alarm that is on, or else its longest event."
+            ),
             "last_event": column.TextColumn("Last event", help="When the last event began."),
             "monitored": column.NumberColumn("Monitored", help="The running time that was scored.", format="%d%%"),
-            "note": column.TextColumn("Note"),
+            "note": None,  # a cell would cut it off
         },
     )
     st.caption(EXPLANATION)
+
+
+def notes(ranking: pd.DataFrame) -> None:
+    """Why machines failed or were only partly monitored, in full. Those with the same note share a line."""
+    machines = ranking.groupby("note", sort=False)["machine"].agg(", ".join)
+    if len(machines):
+        st.subheader("What was not monitored", anchor=False)
+        st.markdown("\n".join(f"- **{literal(names)}**: {literal(note)}" for note, names in machines.items()))

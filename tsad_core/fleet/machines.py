@@ -14,21 +14,22 @@ from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.fleet.folder import INDEX
 from tsad_core.ingest import read, split_machines
+from tsad_core.storage.files import opened, visible
 
 
 @dataclass(frozen=True, eq=False)
 class Machine:
     id: str
-    source: list[Path] | Dataset  # its files, or its part of a shared file
+    origin: list[Path] | Dataset  # its files, or its part of a shared file
 
     def data(self, remembered: Mapping[str, Any] | None, reading: Mapping[str, Any]) -> Dataset:
-        return self.source if isinstance(self.source, Dataset) else read(self.source, remembered, **reading)
+        return self.origin if isinstance(self.origin, Dataset) else read(self.origin, remembered, **reading)
 
     def digest(self) -> str:
         """Changes when its own data does, and not when a file is merely copied or another machine's rows change."""
-        if isinstance(self.source, list):
-            return " ".join(file_digest(path) for path in self.source)
-        data = self.source
+        if isinstance(self.origin, list):
+            return " ".join(file_digest(path) for path in self.origin)
+        data = self.origin
         digest = hashlib.sha256(repr((data.sensors, data.units, data.descriptions)).encode())
         for part in (data.frame, data.labels, data.runs):
             if part is not None:
@@ -43,9 +44,9 @@ def find_machines(
     if not source.is_dir():
         return [Machine(name, data) for name, data in split_machines(source, remembered, **reading)]
     files = defaultdict(list)
-    for entry in _visible(source):
+    for entry in _entries(source):
         name = entry.name if entry.is_dir() else Path(entry.name.removesuffix(".gz").removesuffix(".zip")).stem
-        for path in _visible(entry) if entry.is_dir() else [entry]:
+        for path in _entries(entry) if entry.is_dir() else [entry]:
             if path.is_file() and fnmatch(path.name, pattern):
                 files[name].append(path.resolve())
     if not files:
@@ -54,14 +55,14 @@ def find_machines(
 
 
 def file_digest(path: Path) -> str:
-    """Empty if the file can't be read, which the machine's own job will then report."""
+    """Empty if the file can't be read, which the machine's own task will then report."""
     try:
-        with path.open("rb") as file:
+        with opened(path) as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return ""
 
 
-def _visible(folder: Path) -> list[Path]:
-    """All but hidden entries and fleets' own output."""
-    return sorted(path for path in folder.glob("[!.]*") if not (path / INDEX).exists())
+def _entries(folder: Path) -> list[Path]:
+    """A fleet's own output may lie among its machines."""
+    return [path for path in visible(folder) if not (path / INDEX).exists()]

@@ -9,8 +9,9 @@ import pandas as pd
 
 from tsad_core.api import Result
 from tsad_core.errors import TsadError
-from tsad_core.fleet.folder import FleetFolder, Record
+from tsad_core.fleet.folder import FleetFolder
 from tsad_core.prepare import timeline
+from tsad_core.storage.store import Record
 
 STATUSES = {
     "in alarm": "An alarm is still on at the last scored row.",
@@ -29,12 +30,13 @@ COLUMNS = {
     "events": "Int64",
     "time_in_alarm": "float",  # share of the scored rows
     "peak": "float",  # the highest score, as a multiple of the threshold
-    "sensors": "str",  # most blamed in the longest event
+    "sensors": "str",  # most blamed in the featured event
     "last_event": "str",
     "monitored": "float",  # share of the running time
     "note": "str",
 }
 ENOUGH_MONITORED = 0.9
+_ENOUGH_ROWS = 0.5  # of the usual number; recordings without times differ in length for many good reasons
 
 
 def summarise(result: Result) -> dict[str, Any]:
@@ -46,24 +48,32 @@ def summarise(result: Result) -> dict[str, Any]:
     steps = np.diff(timeline.clock(index, step), prepend=0)[~result.follows & ~timeline.run_starts(result.data)]
     running = np.count_nonzero(~result.rows.off) + np.maximum(steps - 1, 0).sum()
     facts = {
-        "in_alarm": bool(result.alarm[scored].iloc[-1]),
+        "in_alarm": _in_alarm(result),
         "events": len(events),
         "time_in_alarm": float(result.alarm.sum() / scored.sum()),
         "peak": float(result.score.max() / threshold) if threshold > 0 else None,
         "monitored": float(scored.sum() / running),
         "note": " ".join(result.notices["message"]),
         "span": [str(index.min()), str(index.max())] if result.data.has_time else None,
+        "rows": len(index),
     }
-    if len(events):
+    if (featured := featured_event(result)) is not None:
         onset = events["onset"].iloc[-1]
-        facts["sensors"] = ", ".join(events["sensors"].loc[events["duration"].idxmax()])
+        facts["sensors"] = ", ".join(events["sensors"].loc[featured])
         facts["last_event"] = f"{onset:%Y-%m-%d %H:%M}" if result.data.has_time else f"row {onset}"
     return facts
 
 
+def featured_event(result: Result) -> int | None:
+    """The number of the event that the ranking speaks of: the one still in alarm, or else the longest."""
+    if result.events.empty:
+        return None
+    return int(result.events.index[-1] if _in_alarm(result) else result.events["duration"].idxmax())
+
+
 def rank(records: Iterable[Record]) -> pd.DataFrame:
     """One row a machine, numbered from 1. A figure that is not known is missing, never zero."""
-    rows: list[Record] = [record | {"status": _status(record)} for record in _with_early_ends(list(records))]
+    rows: list[Record] = [record | {"status": _status(record)} for record in _with_short_data(list(records))]
     order = list(STATUSES).index
     rows.sort(
         key=lambda row: (order(row["status"]), -row.get("time_in_alarm", 0), row.get("monitored", 0), row["machine"])
@@ -74,7 +84,7 @@ def rank(records: Iterable[Record]) -> pd.DataFrame:
 def read_ranking(results: str | Path) -> pd.DataFrame:
     """The ranking that `score_fleet` left in a folder."""
     try:
-        ranking = _table(FleetFolder(Path(results), "results").index().get("ranking", []))
+        ranking = _table(FleetFolder(results, "results").index().get("ranking", []))
         if ranking["machine"].isna().any() or not ranking["status"].isin(STATUSES).all():
             raise ValueError("a row lacks its machine or status")
     except (TypeError, ValueError) as error:
@@ -94,17 +104,29 @@ def _status(record: Record) -> str:
     return "partly monitored" if record["note"] or record["monitored"] < ENOUGH_MONITORED else "quiet"
 
 
-def _with_early_ends(records: list[Record]) -> list[Record]:
-    """A machine that stopped reporting has no gap of its own to show: only the other machines reveal it."""
-    spans = {
-        at: pd.to_datetime(record["span"], utc=True, format="ISO8601")
-        for at, record in enumerate(records)
-        if record.get("span")
-    }
-    ends = sorted(last for _, last in spans.values())
-    for at, (first, last) in spans.items():
-        usual, record = ends[len(ends) // 2], records[at]
-        if usual > last and (share := (last - first) / (usual - first)) < ENOUGH_MONITORED:
-            note = f"Its data ends at {record['span'][1]}, well before the other machines'. {record['note']}"
-            records[at] = record | {"monitored": record["monitored"] * share, "note": note.strip()}
+def _in_alarm(result: Result) -> bool:
+    return bool(result.alarm[result.score.notna().to_numpy()].iloc[-1])
+
+
+def _with_short_data(records: list[Record]) -> list[Record]:
+    """Data that starts late or stops early has no gap of its own to show: only the other machines reveal it."""
+    timed = {at: record["span"] for at, record in enumerate(records) if record.get("span")}
+    spans = {at: pd.to_datetime(span, utc=True, format="ISO8601").as_unit("ms").asi8 for at, span in timed.items()}
+    untimed = {at: (0, record["rows"]) for at, record in enumerate(records) if "rows" in record and at not in timed}
+    for group, enough in ((spans, ENOUGH_MONITORED), (untimed, _ENOUGH_ROWS)):
+        for at, share in zip(group, _shares_of_usual(*np.reshape(list(group.values()), (-1, 2)).T), strict=True):
+            if share < enough:
+                record = records[at]
+                extent = "runs from {} to {}".format(*timed[at]) if at in timed else f"has {record['rows']:,} rows"
+                note = f"Its data {extent}, and covers {share // 0.01:.0f}% of the other machines'. {record['note']}"
+                records[at] = record | {"monitored": record["monitored"] * share, "note": note.strip()}
     return records
+
+
+def _shares_of_usual(firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
+    """Each span over the fleet's usual length, or over the time until the usual end if that is more."""
+    if not len(lengths := np.maximum(lasts - firsts, 1.0)):
+        return lengths
+    # Weighted by length, so that even a majority of stumps does not become the usual.
+    usual_length = np.quantile(lengths, 0.5, weights=lengths, method="inverted_cdf")
+    return lengths / np.maximum(usual_length, np.quantile(lasts, 0.5, method="higher") - firsts)

@@ -1,6 +1,7 @@
 """Users' paths, and writing a file whole or not at all."""
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -13,8 +14,13 @@ from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_rand
 from tsad_core.errors import TsadError
 
 # Windows refuses to replace a file that a reader has open, and to open one that is being replaced. Both pass at once.
-_when_free = retry(
+when_free = retry(
     retry=retry_if_exception_type(PermissionError), wait=wait_random(0, 0.02), stop=stop_after_delay(3), reraise=True
+)
+# Hidden files, and what Windows, macOS, Office and file servers leave in folders.
+_CLUTTER = re.compile(
+    r"\..*|~\$.*|.*\.(tmp|lnk)|desktop\.ini|(eh)?thumbs\.db|\$recycle\.bin|system volume information|__macosx|@eadir",
+    re.IGNORECASE,
 )
 
 
@@ -25,7 +31,16 @@ def expanded(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-@_when_free
+def is_clutter(name: str) -> bool:
+    return bool(_CLUTTER.fullmatch(name))
+
+
+def visible(folder: Path) -> list[Path]:
+    """What a person put in the folder."""
+    return sorted(path for path in folder.glob("*") if not is_clutter(path.name))
+
+
+@when_free
 def opened(path: Path) -> IO[bytes]:
     """A file to read, which another process may be `replacing`."""
     return path.open("rb")
@@ -45,7 +60,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         if target.exists():
             shutil.copymode(target, draft)
-        _when_free(draft.replace)(target)
+        when_free(draft.replace)(target)
     except OSError as error:
         raise TsadError(f"Could not write {path}: {error.strerror or error}. Nothing was changed.") from error
     finally:

@@ -1,13 +1,13 @@
 """What the dashboard keeps on disk: data, models, results and background jobs."""
 
+from tsad_core.jobs import Job
 from tsad_core.workspace.datasets import DatasetEntry
-from tsad_core.workspace.jobs import Job
 from tsad_core.workspace.models import ModelEntry
 from tsad_core.workspace.root import Workspace
+lazy from tsad_core.storage.store import digest
 lazy from tsad_core.workspace.earlier_choices import is_like, load_with_earlier_choices
 lazy from tsad_core.workspace.fleets import find_fleets, open_machine
 lazy from tsad_core.workspace.reviews import change_review, latest_retraining, load_review, start_retraining
-lazy from tsad_core.workspace.storage import digest
 
 __all__ = [
     "DatasetEntry",

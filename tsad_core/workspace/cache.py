@@ -15,7 +15,7 @@ from filelock import FileLock
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.storage.files import replacing
-from tsad_core.workspace.storage import digest, read_json, write_json
+from tsad_core.storage.store import digest, read_json, write_json
 
 MOST_BYTES = 8 << 30
 # An upgrade may read or score differently, so it starts afresh.

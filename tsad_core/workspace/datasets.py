@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
@@ -10,44 +10,28 @@ from typing import IO, Any
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.ingest import OPTIONS, read
+from tsad_core.storage.store import digest, locked, now, read_json, write_json
 from tsad_core.workspace.cache import Cache, load_dataset, save_dataset
-from tsad_core.workspace.sources import Source, Sources
-from tsad_core.workspace.storage import digest, is_id, locked, now, read_json, records, remove, unused_name, write_json
+from tsad_core.workspace.catalogue import Catalogue, Named
+from tsad_core.workspace.data_files import DataFile, DataFiles
 
-_RECORD = "dataset.json"
 _IN_MEMORY = 4
 
 
 @dataclass(frozen=True)
-class DatasetEntry:
-    id: str
-    name: str
-    added: str
-    files: list[Source]
+class DatasetEntry(Named):
+    files: list[DataFile]
     options: dict[str, Any] = field(default_factory=dict)  # the user's overrides of `tsad.read`
     remembered: dict[str, Any] = field(default_factory=dict)  # hints from an earlier file of the same export
-    labels_file: Source | None = None
+    labels_file: DataFile | None = None
     healthy: str | None = None  # the dataset that models for this one are trained on, if it is another
 
 
-class Datasets:
-    def __init__(self, folder: Path, sources: Sources, cache: Cache) -> None:
-        self.folder, self.sources, self._cache = folder, sources, cache
+class Datasets(Catalogue[DatasetEntry]):
+    def __init__(self, folder: Path, files: DataFiles, cache: Cache) -> None:
+        super().__init__(folder, "dataset", DatasetEntry)
+        self.files, self._cache = files, cache
         self._opened = lru_cache(_IN_MEMORY)(self._open)
-
-    def all(self) -> list[DatasetEntry]:
-        """Newest first."""
-        entries = (DatasetEntry(**record) for _, record in records(self.folder, _RECORD))
-        return sorted(entries, key=lambda entry: entry.added, reverse=True)
-
-    def find(self, id: str | None) -> DatasetEntry | None:
-        record = read_json(self.folder / str(id) / _RECORD) if is_id(id) else None
-        return DatasetEntry(**record) if record else None
-
-    def entry(self, id: str) -> DatasetEntry:
-        if (entry := self.find(id)) is None:
-            raise TsadError("That data is no longer in the workspace. Choose other data, or add it again.")
-        return entry
 
     def add(self, uploads: Iterable[tuple[str, IO[bytes]]], name: str | None = None, **fields: Any) -> DatasetEntry:
         """One dataset from (file name, content) pairs, not yet read. The same files and `options` give the same one.
@@ -55,32 +39,25 @@ class Datasets:
         `fields` are `options` and `remembered`.
         """
         with locked(self.folder):
-            return self._add([self.sources.store(*upload) for upload in uploads], name, **fields)
+            return self._add([self.files.store(*upload) for upload in uploads], name, **fields)
 
     def add_paths(self, paths: Iterable[str | Path], name: str | None = None, **fields: Any) -> DatasetEntry:
         """As `add`, for files in the named folders. They stay where they are, and are read again when they change."""
         with locked(self.folder):
-            return self._add([self.sources.link(path) for path in paths], name, **fields)
-
-    def change(self, id: str, **fields: Any) -> DatasetEntry:
-        """Set `name`, `options`, `remembered` or `healthy`."""
-        with locked(self.folder):
-            return self._save(replace(self.entry(id), **fields))
+            return self._add([self.files.link(path) for path in paths], name, **fields)
 
     def attach_labels(self, id: str, upload: tuple[str, IO[bytes]] | None) -> DatasetEntry:
         """Give the dataset a file of labels, or take it away."""
         with locked(self.folder):
-            return self._save(replace(self.entry(id), labels_file=upload and self.sources.store(*upload)))
+            return self._save(replace(self.entry(id), labels_file=upload and self.files.store(*upload)))
 
     def delete(self, id: str) -> None:
         """Also deletes its documents and cached copies. Files in the named folders are left alone."""
+        super().delete(id)
         with locked(self.folder):
-            if self.find(id):
-                remove(self.folder / id / _RECORD)
-            left = self.all()
-            if len(left) == len(list(self.folder.glob(f"*/{_RECORD}"))):  # a damaged record may still need its files
-                used = (source for entry in left for source in [*entry.files, entry.labels_file or {}])
-                self.sources.keep_only({source.get("digest", "") for source in used})
+            if len(left := self.all()) == len(self._store.ids()):  # a damaged record may still need its files
+                used = (file for entry in left for file in [*entry.files, entry.labels_file or {}])
+                self.files.keep_only({file.get("digest", "") for file in used})
         self._cache.clear()
         self._opened.cache_clear()
 
@@ -98,7 +75,7 @@ class Datasets:
         return digest(self._reading(id))
 
     def paths(self, id: str) -> list[Path]:
-        return [self.sources.path(source) for source in self.entry(id).files]
+        return [self.files.path(file) for file in self.entry(id).files]
 
     def document(self, id: str, name: str, default: Any = None) -> Any:
         """A small JSON value that is kept with the dataset, such as "verdicts"."""
@@ -124,19 +101,17 @@ class Datasets:
         entry = self.entry(id)
         return self.find(entry.healthy) or entry
 
-    def _add(self, files: Sequence[Source], name: str | None, **fields: Any) -> DatasetEntry:
+    def _add(self, files: Sequence[DataFile], name: str | None, **fields: Any) -> DatasetEntry:
         if not files:
             raise TsadError("Choose at least one file.")
-        id = digest([source.get("digest") or source["path"] for source in files], fields.get("options") or {})
+        id = digest([file.get("digest") or file["path"] for file in files], fields.get("options") or {})
         name = name or files[0]["name"] + (f" and {len(files) - 1} more" if len(files) > 1 else "")
-        name = unused_name(name, {entry.name for entry in self.all()})
         return self.find(id) or self._save(DatasetEntry(id, name, now(), list(files), **fields))
 
     def _save(self, entry: DatasetEntry) -> DatasetEntry:
         if any(OPTIONS[name].kind == "file" for name in entry.options.keys() & OPTIONS.keys()):
             raise TsadError("A reading option can't name a file here. Upload the file of labels instead.")
-        write_json(self.folder / entry.id / _RECORD, asdict(entry))
-        return entry
+        return super()._save(entry)
 
     def _document_path(self, id: str, name: str) -> Path:
         machine = self.entry(id).options.get("machine")  # what was said of one machine doesn't hold for the next
@@ -145,12 +120,12 @@ class Datasets:
     def _reading(self, id: str) -> str:
         """All that decides what is read, as JSON."""
         entry = self.entry(id)
-        sources = [*entry.files, *([entry.labels_file] if entry.labels_file else [])]
-        labels = {"labels_file": str(self.sources.path(entry.labels_file))} if entry.labels_file else {}
+        files = [*entry.files, *([entry.labels_file] if entry.labels_file else [])]
+        labels = {"labels_file": str(self.files.path(entry.labels_file))} if entry.labels_file else {}
         reading = {
-            "paths": [str(self.sources.path(source)) for source in entry.files],
+            "paths": [str(self.files.path(file)) for file in entry.files],
             "keywords": entry.options | labels | {"remembered": entry.remembered},
-            "versions": [self.sources.version(source) for source in sources],
+            "versions": [self.files.version(file) for file in files],
         }
         return json.dumps(reading, sort_keys=True)
 

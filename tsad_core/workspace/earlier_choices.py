@@ -8,8 +8,8 @@ from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.ingest import carry_over
 from tsad_core.prepare.names import positions
+from tsad_core.storage.store import digest
 from tsad_core.workspace.datasets import Datasets
-from tsad_core.workspace.storage import digest
 
 _DOCUMENT = "export"
 _SAME_EXPORT = 0.8  # share of the earlier file's sensors

@@ -18,7 +18,7 @@ def find_fleets(workspace: Workspace) -> list[Path]:
     for root in (workspace.root, *workspace.folders):
         for index in (path for depth in range(_DEEPEST + 1) for path in root.glob("[!.]*/" * depth + INDEX)):
             with suppress(TsadError, OSError):
-                if FleetFolder(_readable(workspace, index).parent, "results").is_one():
+                if FleetFolder(_readable(workspace, index).parent, "results").marker.read():
                     found[index.resolve().parent] = index.stat().st_mtime
     return sorted(found, key=found.__getitem__, reverse=True)
 
@@ -27,7 +27,7 @@ def open_machine(workspace: Workspace, results: Path, machine: str) -> tuple[str
     """The IDs of the machine's data and model in the workspace. Opening it again gives the same, with any tuning."""
     folder = FleetFolder(results, "results")
     record, name = folder.record(machine), f"{machine} ({results.name})"
-    data, model = (_readable(workspace, folder.place(machine) / file) for file in (DATA, MODEL))
+    data, model = (_readable(workspace, folder.of(machine) / file) for file in (DATA, MODEL))
     if "reading" not in record or not data.is_file():
         raise TsadError(f"There are no results for {machine} to open. Run `tsad fleet score` again.")
     monitor, digest = load(model), file_digest(model)

@@ -9,10 +9,10 @@ from typing import Any
 from tsad_core.api import Monitor, Result
 from tsad_core.models.contract import Scores
 from tsad_core.prepare.preparation import PreparedRows
+from tsad_core.storage.store import digest
 from tsad_core.workspace.cache import Cache, load_arrays, save_arrays
 from tsad_core.workspace.datasets import Datasets
 from tsad_core.workspace.models import Models
-from tsad_core.workspace.storage import digest
 
 _IN_MEMORY = 6
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from tsad_core.jobs import Job
 from tsad_core.progress import Progress
 from tsad_core.retraining import refit, training_data
 from tsad_core.review import Review
+from tsad_core.storage.store import writing
 from tsad_core.workspace.cache import load_dataset, save_dataset
-from tsad_core.workspace.jobs import Job
 from tsad_core.workspace.root import Workspace
-from tsad_core.workspace.storage import writing
 
 _DOCUMENT = "verdicts"
 _TRAINING_DATA = "training"  # beside a retrained model's file, so that the next retraining keeps what this one added

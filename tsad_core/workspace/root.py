@@ -5,22 +5,23 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tsad_core.api import fit
 from tsad_core.errors import TsadError
+from tsad_core.jobs import Job, JobQueue
 from tsad_core.models.registry import MODELS
 from tsad_core.progress import Progress
+from tsad_core.storage.store import Marker
 from tsad_core.workspace.cache import Cache
+from tsad_core.workspace.data_files import DataFiles
 from tsad_core.workspace.datasets import Datasets
-from tsad_core.workspace.jobs import Job, Jobs
 from tsad_core.workspace.models import Models
 from tsad_core.workspace.results import Results
-from tsad_core.workspace.sources import Sources
-from tsad_core.workspace.storage import read_json, write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ABANDONED_SECONDS = 3600
 _TRAINING_SHARE = 0.9
 
@@ -33,11 +34,11 @@ class Workspace:
         self.folders = tuple(Path(folder).expanduser().resolve() for folder in folders)
         self._check()
         self.cache = Cache(self.root / "cache")
-        self.sources = Sources(self.root / "uploads", self.folders)
+        self.sources = DataFiles(self.root / "uploads", self.folders)
         self.datasets = Datasets(self.root / "datasets", self.sources, self.cache)
         self.models = Models(self.root / "models")
         self.results = Results(self.datasets, self.models, self.cache)
-        self.jobs = Jobs(self.root / "jobs", self.folders)
+        self.jobs = JobQueue(self.root / "jobs", partial(Workspace, self.root, self.folders))
 
     def train(
         self, healthy: str, scored: str | None = None, model: str = "auto", name: str | None = None, **keywords: Any
@@ -55,19 +56,7 @@ class Workspace:
         for folder in self.folders:
             if not folder.is_dir():
                 raise TsadError(f"There is no folder {folder}. Check the path given to --folder.")
-        marker = self.root / "workspace.json"
-        if (about := read_json(marker) if marker.is_file() else None) is None:
-            if self.root.is_file():
-                raise TsadError(f"{self.root} is a file. Give a new or empty folder as the workspace.")
-            if any(self.root.glob("[!.]*")):
-                raise TsadError(f"{self.root} holds other files. Give a new or empty folder as the workspace.")
-            write_json(marker, {"format": "tsad workspace", "version": FORMAT_VERSION})
-        elif not isinstance(about, dict) or about.get("format") != "tsad workspace":
-            raise TsadError(f"{self.root} is not a tsad workspace. Give a new or empty folder.")
-        elif about["version"] > FORMAT_VERSION:
-            raise TsadError(
-                f"The workspace {self.root} has format version {about['version']}. Upgrade tsad to open it."
-            )
+        Marker(self.root / "workspace.json", "workspace", FORMAT_VERSION).claim()
         self._drop_abandoned_drafts()
 
     def _drop_abandoned_drafts(self) -> None:

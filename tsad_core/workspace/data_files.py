@@ -3,25 +3,26 @@
 import hashlib
 import shutil
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 from tsad_core.errors import TsadError
-from tsad_core.storage.files import replacing
-from tsad_core.workspace.storage import writing
+from tsad_core.storage.files import is_clutter, replacing
+from tsad_core.storage.store import writing
 
-Source = dict[str, str]  # the user's "name" for it, and either a "digest" or a "path"
+DataFile = dict[str, str]  # the user's "name" for it, and either a "digest" or a "path"
 _MOST_LISTED = 5000
 
 
 @dataclass(frozen=True)
-class Sources:
+class DataFiles:
     uploads: Path
     folders: tuple[Path, ...]
 
-    def store(self, name: str, content: IO[bytes]) -> Source:
+    def store(self, name: str, content: IO[bytes]) -> DataFile:
         content.seek(0)
         digest = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[call-overload]
         if not (self.uploads / digest).exists():
@@ -32,7 +33,7 @@ class Sources:
                 shutil.copyfileobj(content, file)
         return {"name": name, "digest": digest}
 
-    def link(self, path: str | Path) -> Source:
+    def link(self, path: str | Path) -> DataFile:
         return {"name": Path(path).name, "path": str(self.allowed(path))}
 
     def allowed(self, path: str | Path) -> Path:
@@ -43,31 +44,32 @@ class Sources:
         return real
 
     def listed(self) -> list[Path]:
-        """Files in the named folders and beneath them, apart from hidden ones."""
+        """Files in the named folders and beneath them, apart from hidden ones and other clutter."""
         found = (
             path
             for folder in self.folders
             for path in folder.rglob("[!.]*")
             if path.is_file()
-            and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+            and not any(is_clutter(part) for part in path.relative_to(folder).parts)
             and path.resolve().is_relative_to(folder)
         )
         return sorted(islice(found, _MOST_LISTED))
 
-    def path(self, source: Source) -> Path:
-        return self.allowed(source["path"]) if "path" in source else self.uploads / Path(source["digest"]).name
+    def path(self, file: DataFile) -> Path:
+        return self.allowed(file["path"]) if "path" in file else self.uploads / Path(file["digest"]).name
 
-    def version(self, source: Source) -> Any:
+    def version(self, file: DataFile) -> Any:
         """Changes when the bytes do."""
-        if "digest" in source:
-            return source["digest"]
+        if "digest" in file:
+            return file["digest"]
         try:
-            status = self.path(source).stat()
+            status = self.path(file).stat()
         except OSError as error:
-            raise TsadError(f"Can't open {source['path']}: {error.strerror}. Put it back, or add it again.") from error
-        return source["path"], status.st_size, status.st_mtime_ns
+            raise TsadError(f"Can't open {file['path']}: {error.strerror}. Put it back, or add it again.") from error
+        return file["path"], status.st_size, status.st_mtime_ns
 
     def keep_only(self, digests: Collection[str]) -> None:
         for path in self.uploads.glob("[!.]*"):
             if path.name not in digests:
-                path.unlink(missing_ok=True)
+                with suppress(OSError):  # on Windows it may be open; the next deletion takes it
+                    path.unlink()
