@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -11,7 +12,7 @@ from tests.plants import QUICK, plant, with_offset
 from tsad_app.cli import main
 from tsad_core import exports
 from tsad_core.figures.explanation import heatmap_figure, observed_figure
-from tsad_core.report.document import report_html
+from tsad_core.report import missed_faults, report_html
 from tsad_core.review import Review
 
 TAG = "</script><i>level</i>"
@@ -98,3 +99,26 @@ def test_filled_readings_are_marked_and_measured_ones_are_untouched():
     np.testing.assert_allclose(marks.y, table["pressure"].iloc[100:110], rtol=1e-6)
     with pytest.raises(tsad.TsadError, match="does not fill"):
         exports.filled_table(tsad.fit(plant(), "pca").score(new))
+
+
+def test_each_labelled_fault_that_raised_no_alarm_gets_a_card():
+    labels = np.zeros(900)
+    labels[[*range(100, 140), *range(600, 620), *range(700, 720), *range(800, 820)]] = 1
+    result = tsad.fit(plant(), "pca").tuned(threshold=8).score(faulty().assign(label=labels))
+    review = Review().judging(result.data, 695, 725, "fault", "knock").judging(result.data, 800, 820, "planned")
+    assert missed_faults(result, review) == [(600, 620), (695, 725)]
+    page = Page(report_html(result, review, events=[]))
+    assert page.tags.count("article") == 2
+    assert re.search("2 known faults raised no alarm.*Labelled faulty.*knock", page.text, re.DOTALL)
+
+
+@pytest.mark.parametrize("whole_file", [False, True], ids=["format 2", "format 1"])
+def test_trained_on_gives_the_chosen_periods(whole_file):
+    ranges = [("2025-01-01 02:00", "2025-01-01 08:00"), ("2025-01-01 12:00", "2025-01-01 20:00")]
+    monitor = tsad.fit(plant(), "pca", ranges=ranges)
+    assert (monitor.provenance.start, monitor.provenance.end) == ("2025-01-01 02:00:00", "2025-01-01 20:00:00")
+    if whole_file:
+        dates = {"start": "2025-01-01 00:00:00", "end": "2025-01-02 00:59:00"}
+        monitor = replace(monitor, provenance=replace(monitor.provenance, **dates))
+    periods = "from 2025-01-01 02:00:00 to 2025-01-01 08:00:00, from 2025-01-01 12:00:00 to 2025-01-01 20:00:00."
+    assert f"842 healthy rows {periods}" in Page(report_html(monitor.score(plant(100, 1)))).text

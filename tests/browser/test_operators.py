@@ -95,6 +95,8 @@ def test_the_report_opens_offline_and_prints_and_the_presentation_steps(dashboar
     report.goto((tmp_path / "report.html").as_uri())
     expect(report.locator(".note")).to_have_text(NOTE)
     expect(report.locator(".js-plotly-plot")).to_have_count(report.locator("article").count() + 1)
+    report.set_viewport_size({"width": 360, "height": 700})
+    assert report.evaluate("document.documentElement.scrollWidth") == 360
     assert report.pdf().startswith(b"%PDF")
     page.context.set_offline(False)
 

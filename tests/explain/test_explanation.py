@@ -12,7 +12,7 @@ from tests.plants import plant, with_offset
 from tsad_core.explain.drift import drift
 from tsad_core.explain.facts import sensor_departure
 from tsad_core.explain.onset import departure, sudden_moves
-from tsad_core.explain.sentence import amounts
+from tsad_core.explain.sentence import amounts, compared
 from tsad_core.explain.similar import shape_similarity
 from tsad_core.review import Review
 
@@ -77,7 +77,10 @@ def test_every_quoted_number_is_in_the_data(model):
             sides = {"high": reading.measured > reading.high, "low": reading.measured < reading.low}
             assert sides.get(sensor.direction, any(sides.values()))
             if reading.expected is not None:
-                assert reading.expected == pytest.approx(result.expected[sensor.name].iloc[reading.row], abs=1e-3)
+                expected = result.expected[sensor.name].iloc[reading.row]
+                assert reading.expected == pytest.approx(
+                    round(expected) if sensor.unit == "on/off" else expected, abs=1e-3
+                )
 
 
 @pytest.mark.parametrize("lacking", [["expected"], ["expected", "contributions"]])
@@ -96,12 +99,12 @@ def test_calm_and_unscored_rows_are_called_that():
             result.explain(wrong)
 
 
-def test_an_opposite_fault_is_no_precedent():
-    new = plant(900, 1, step=None)
-    for start, sigmas in ((100, 9), (400, -9), (700, 9)):
-        new = with_offset(new, "level", slice(start, start + 40), sigmas)
+def test_an_opposite_or_far_larger_fault_is_no_precedent():
+    new = plant(1200, 1, step=None)
+    for start, offset in ((100, 12), (400, -12), (700, 14), (1000, 60)):
+        new.loc[start : start + 39, "level"] += offset
     result = tsad.fit(plant(step=None), "pca").score(new).tuned(threshold=8)
-    assert [[match.event for match in result.explain(event).similar] for event in (1, 2, 3)] == [[], [], [1]]
+    assert [[match.event for match in result.explain(event).similar] for event in (1, 2, 3, 4)] == [[], [], [1], []]
     assert result.explain(2).sentence.startswith("From row 400, level read low")
 
 
@@ -175,3 +178,71 @@ def test_a_brief_excursion_does_not_overrule_a_long_departure_the_other_way():
     new.iloc[700:708, 3] = healthy["heat"].max() + np.linspace(0.1, 0.5, 8)
     left, _ = sensor_departure(tsad.fit(healthy).score(new), 3, 600, 708)
     assert (left.direction, left.onset) == ("low", 600)
+
+
+def with_scores(result, **scores):
+    return replace(result, scores=replace(result.scores, **scores))
+
+
+def alarming(result, start, stop):
+    """The result, as if its score had been high over just these rows."""
+    rows = np.arange(len(result.data))
+    return with_scores(result, score=np.where((start <= rows) & (rows < stop), 1e6, 0.0))
+
+
+def test_a_start_long_before_the_event_is_found_and_the_difference_is_told():
+    new = with_offset(plant(3000, 1, step=None), "level", slice(500, None), 12)
+    sentence = alarming(tsad.fit(plant(step=None), "pca").score(new), 2900, 3000).explain(1).sentence
+    assert sentence.startswith("From row 500, level read high")
+    assert sentence.endswith("The event began at row 2900, when the score passed its threshold.")
+
+
+def test_a_start_at_the_edge_of_the_data_is_not_given_as_the_true_one():
+    new = plant(200, 1, step=None).assign(level=lambda frame: frame["level"] + 20)
+    assert tsad.fit(plant(step=None), "pca").score(new).explain(1).sentence.startswith("From row 0 or earlier, level")
+
+
+def test_an_event_that_began_with_another_sensor_says_so():
+    new = plant(400, 1, step=None)
+    new.loc[100:119, "pressure"] += 0.5
+    new.loc[120:299, "level"] += 60
+    sentence = alarming(tsad.fit(plant(step=None), "pca").score(new), 100, 300).explain(1).sentence
+    assert sentence.startswith("From row 120, level") and "began at row 100, when pressure stood out most" in sentence
+
+
+@pytest.mark.parametrize(("expected", "said"), [(-0.9, None), (0.4, None), (0.8, ("0", "1")), (1.6, ("0", "1"))])
+def test_a_flag_is_expected_to_be_in_one_of_its_states(expected, said):
+    result = scored("gdn")
+    at = result.monitor.sensors.index("XS207")
+    scaling, row = result.monitor.preparation.scaling, 100 + int(result.data.frame["XS207"].iloc[100:].argmin())
+    forecast = result.scores.expected.copy()
+    forecast[:, at] = result.rows.values[:, at]
+    forecast[row, at] = (expected - scaling.mean[at]) / scaling.scale[at]
+    scorer = replace(result.monitor.scorer, spread=np.full(len(scaling.mean), 0.05))
+    sure = replace(with_scores(result, expected=forecast), monitor=replace(result.monitor, scorer=scorer))
+    _, reading = sensor_departure(sure, at, row, row + 1)
+    assert (reading and compared(reading, "")) == said
+
+
+def test_a_hair_beyond_the_healthy_range_is_no_departure():
+    healthy, new = plant(), plant(300, 1)
+    new.iloc[100:150, 4] = healthy["level"].max() + 0.0002
+    result = with_scores(tsad.fit(healthy, "pca").score(new), expected=None)
+    assert sensor_departure(result, 4, 100, 150) == (None, None)
+
+
+def test_a_model_that_has_followed_a_sensor_far_up_does_not_call_it_low():
+    result = tsad.fit(plant(), "pca").score(with_offset(plant(400, 1), "heat", slice(100, 300), 30))
+    expected = result.rows.values.copy()
+    expected[290:330, 3] += 2
+    left, reading = sensor_departure(with_scores(result, expected=expected), 3, 100, 330)
+    assert left.direction == "high" and reading.expected is None
+
+
+def test_drift_tells_what_a_sensor_reads_at_the_end():
+    monitor, new = tsad.fit(plant(), "pca"), plant(1500, 1)
+    new.iloc[800:, 4] += 5
+    new.iloc[-30:, 4] = [*np.linspace(60, 540, 29), 0]  # it runs away, and the machine stops
+    assert "level reached 540 in its last readings, after about 55." in drift(monitor.score(new))["message"]["level"]
+    new.iloc[-30:, 4] = plant(30)["level"].to_numpy()
+    assert drift(monitor.score(new)).empty

@@ -7,7 +7,10 @@ import numpy as np
 
 from tsad_core.engine.scored import BAND_SIGMAS, ScoredData
 
-_ROUNDING = 1e-4  # a reading on the very edge of the healthy range is inside it
+# In standard deviations. The highest of a few hundred readings varies about this much from one sample to the next.
+RANGE_MARGIN = 0.3
+_ROUNDING = 1e-4
+_SAMPLE_ROWS = 2000
 
 
 def has_expected(result: ScoredData) -> bool:
@@ -28,16 +31,27 @@ def steadied(result: ScoredData, rows: slice, sensors: np.ndarray) -> np.ndarray
     return values
 
 
+def possible_expected(result: ScoredData, rows: slice, sensors: np.ndarray) -> np.ndarray:
+    """The model's values, held to what each sensor is known to read: no negative flow, and no flag at a third."""
+    assert result.scores.expected is not None
+    sample = slice(None, None, 1 + len(result.data) // _SAMPLE_ROWS)
+    low, high = ends = healthy_range(result)[:, sensors]
+    seen = np.concatenate([ends, judged(result, sample, sensors), judged(result, rows, sensors)])
+    expected = np.clip(result.scores.expected[rows, sensors], np.nanmin(seen, axis=0), np.nanmax(seen, axis=0))
+    is_flag = ~(np.minimum(np.abs(seen - low), np.abs(seen - high)) > _ROUNDING).any(axis=0)
+    return np.where(is_flag & ~np.isnan(expected), np.where(expected > (low + high) / 2, high, low), expected)
+
+
 def from_expected(result: ScoredData, rows: slice, sensors: np.ndarray) -> np.ndarray:
-    expected, spread = result.scores.expected, result.monitor.scorer.spread
-    assert expected is not None and spread is not None
-    return (judged(result, rows, sensors) - expected[rows, sensors]) / (BAND_SIGMAS * spread[sensors])
+    spread = result.monitor.scorer.spread
+    assert spread is not None
+    return (judged(result, rows, sensors) - possible_expected(result, rows, sensors)) / (BAND_SIGMAS * spread[sensors])
 
 
 def from_healthy(result: ScoredData, rows: slice, sensors: np.ndarray) -> np.ndarray:
-    """From the healthy mean, where the band reaches to the lowest and the highest healthy reading."""
+    """From the healthy mean, where the band reaches just past the lowest and the highest healthy reading."""
     values, (low, high) = judged(result, rows, sensors), healthy_range(result)[:, sensors]
-    return values / (np.where(values > 0, high, -low) + _ROUNDING)
+    return values / (np.where(values > 0, high, -low) + RANGE_MARGIN)
 
 
 def deviations(result: ScoredData, rows: slice, sensors: np.ndarray) -> np.ndarray:

@@ -55,7 +55,8 @@ class Explanation:
 
     @cached_property
     def sentences(self) -> list[str]:
-        return sentence.sentences(self.result, self.start, self.stop, self._cast, self.precedent)
+        is_event = self.event is not None
+        return sentence.sentences(self.result, self.start, self.stop, self._cast, self.precedent, is_event=is_event)
 
     @property
     def sentence(self) -> str:

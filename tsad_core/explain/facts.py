@@ -6,6 +6,7 @@ import numpy as np
 
 from tsad_core.engine.scored import ScoredData
 from tsad_core.explain import deviation
+from tsad_core.explain.deviation import possible_expected
 from tsad_core.explain.onset import Departure, departure, sudden_moves
 from tsad_core.prepare.timeline import describe_rows
 
@@ -13,7 +14,8 @@ MOST_SENSORS = 12
 _MOST_MOVERS = 4
 _ROWS_BEFORE = 300
 _JUST_BEFORE = 10  # rows
-_SENSIBLE = 0.05  # standard deviations beyond the healthy range
+_SENSIBLE = 0.05  # standard deviations
+_FOLLOWED = 3  # times as far beyond the healthy range as from the model's value
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Reading:
     high: float
     usual: bool = False  # inside the healthy range, and so odd only beside the model's value
 
+    @property
+    def distance(self) -> float:
+        return abs(self.measured - ((self.low + self.high) / 2 if self.expected is None else self.expected))
+
 
 @dataclass(frozen=True)
 class SensorFacts:
@@ -39,6 +45,11 @@ class SensorFacts:
     furthest: Reading | None
     move: str | None  # "rose" or "fell", if the reading itself stepped as it had not done before
     moved_at: int | None
+
+    @property
+    def since(self) -> int | None:
+        """The row that a sentence about it starts from."""
+        return self.onset if self.direction else self.moved_at
 
     @property
     def first_sign(self) -> int | None:
@@ -80,25 +91,30 @@ def sensor_facts(result: ScoredData, start: int, stop: int) -> list[SensorFacts]
 
 def sensor_departure(result: ScoredData, at: int, start: int, stop: int) -> tuple[Departure | None, Reading | None]:
     """Judged by the model's band. A model may follow a sensor astray, so the healthy range has the last word."""
-    first, sensor = lead_in(result, start), np.array([at])
-    rows = slice(first, stop)
-    outside = deviation.from_healthy(result, rows, sensor)[:, 0]
-    left, by_model = departure(outside, start - first), False
-    if deviation.has_expected(result):
-        strayed = _from_expected(result, at, rows, start - first)
-        opposed = left and strayed and {left.direction, strayed.direction} == {"high", "low"}
-        overruled = opposed and strayed and abs(outside[strayed.furthest]) > 1
-        if strayed and (not overruled or at in result.rows.wandering):
-            left, by_model = strayed, True
-    if left is None:
-        return None, None
-    left = Departure(left.direction, first + left.onset, first + left.furthest)
-    return left, _reading(result, at, left.furthest, by_model)
+    reach = _ROWS_BEFORE
+    while True:  # further back, until the departure's beginning is in sight
+        first = lead_in(result, start, reach)
+        left, by_model = _departure(result, at, slice(first, stop), start - first)
+        if left is None:
+            return None, None
+        if left.onset > 0 or start - first < reach:
+            left = Departure(left.direction, first + left.onset, first + left.furthest)
+            return left, _reading(result, at, slice(first, stop), left.furthest, by_model)
+        reach *= 8
 
 
-def lead_in(result: ScoredData, start: int) -> int:
+def lead_in(result: ScoredData, start: int, most: int = _ROWS_BEFORE) -> int:
     """The first of the rows that lead up to `start` without a break."""
-    return start - int(np.clip(result.rows.history[start], 0, _ROWS_BEFORE))
+    return start - int(np.clip(result.rows.history[start], 0, most))
+
+
+def first_judged(result: ScoredData, sensor: str, row: int) -> bool:
+    """Whether nothing is known of the sensor just before this row."""
+    if row == 0 or not result.follows[row]:
+        return True
+    return bool(
+        result.rows.missing[row - 1, result.monitor.sensors.index(sensor)] or np.isnan(result.scores.score[row - 1])
+    )
 
 
 def judged_unit(result: ScoredData, at: int) -> str:
@@ -108,13 +124,28 @@ def judged_unit(result: ScoredData, at: int) -> str:
     return f"{unit} in {describe_rows(1, monitor.step)}".strip() if monitor.preparation.scaling.is_counter[at] else unit
 
 
+def _departure(result: ScoredData, at: int, rows: slice, start: int) -> tuple[Departure | None, bool]:
+    """With its rows counted from the first of `rows`; and whether it is from the model's band."""
+    sensor = np.array([at])
+    outside = deviation.from_healthy(result, rows, sensor)[:, 0]
+    left = departure(outside, start)
+    if not deviation.has_expected(result) or not (strayed := _from_expected(result, at, rows, start)):
+        return left, False
+    if left:
+        values, expected = (view(result, rows, sensor)[start:, 0] for view in (deviation.judged, possible_expected))
+        beyond = values - np.clip(values, *deviation.healthy_range(result)[:, at])
+        followed = np.nansum(np.abs(beyond)) > _FOLLOWED * np.nansum(np.abs(values - expected))
+        opposed = {left.direction, strayed.direction} == {"high", "low"}
+        if followed or (opposed and abs(outside[strayed.furthest]) > 1 and at not in result.rows.wandering):
+            return left, False
+    return strayed, True
+
+
 def _from_expected(result: ScoredData, at: int, rows: slice, start: int) -> Departure | None:
     assert result.scores.expected is not None
-    monitor, sensor, expected = result.monitor, np.array([at]), result.scores.expected[rows, at]
-    strays, values = (view(result, rows, sensor)[:, 0] for view in (deviation.from_expected, deviation.judged))
-    low, high = deviation.healthy_range(result)[:, at]
-    possible = np.clip(expected, np.fmin(low, values), np.fmax(high, values))
-    sensible = np.abs(expected - possible) < _SENSIBLE  # not, say, a negative flow
+    monitor, views = result.monitor, (deviation.from_expected, deviation.judged, possible_expected)
+    strays, values, expected = (view(result, rows, np.array([at]))[:, 0] for view in views)
+    sensible = np.abs(result.scores.expected[rows, at] - expected) < _SENSIBLE  # the chart shows the same value there
     recovery = monitor.detector.context + monitor.policy.delays(monitor.step)[1]
     left = departure(strays, start, recovery, sensible)
     if left and left.direction == "noisy" and not np.isnan(values[:start]).all():
@@ -124,7 +155,7 @@ def _from_expected(result: ScoredData, at: int, rows: slice, start: int) -> Depa
     return left
 
 
-def _reading(result: ScoredData, at: int, row: int, by_model: bool) -> Reading:
+def _reading(result: ScoredData, at: int, rows: slice, row: int, by_model: bool) -> Reading:
     scaling, sensor = result.monitor.preparation.scaling, result.monitor.sensors[at]
 
     def real(value: float) -> float:
@@ -133,8 +164,11 @@ def _reading(result: ScoredData, at: int, row: int, by_model: bool) -> Reading:
     is_counter = scaling.is_counter[at]
     measured = real(result.rows.values[row, at]) if is_counter else float(result.data.frame[sensor].iloc[row])
     low, high = deviation.healthy_range(result)[:, at]
-    if by_model and result.scores.expected is not None and (bands := result.band) is not None:
-        expected, band = real(result.scores.expected[row, at]), float(bands.iloc[at])
+    if by_model and (bands := result.band) is not None:
+        expected, band = (
+            real(possible_expected(result, rows, np.array([at]))[row - rows.start, 0]),
+            float(bands.iloc[at]),
+        )
         return Reading(
             row, measured, expected, expected - band, expected + band, bool(low <= result.rows.values[row, at] <= high)
         )

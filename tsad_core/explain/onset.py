@@ -36,7 +36,8 @@ def departure(
     early = inside[: len(inside) - min(recovery, len(inside) // 3)]
     direction = _direction(early if (np.abs(early) > 1).any() else inside)
     size = np.abs(deviation) if direction == "noisy" else deviation if direction == "high" else -deviation
-    preferred = (size > 1) & (np.arange(len(size)) < start + len(early)) & (True if quotable is None else quotable)
+    recovering = (np.arange(len(size)) >= start + len(early)) & (direction == "noisy")
+    preferred = (size > 1) & ~recovering & (True if quotable is None else quotable)
     furthest = start + int((size * preferred if preferred[start:].any() else size)[start:].argmax())
     for first, stop in streak_bounds(size > 1).tolist():
         if stop > start and (stop - first >= _SETTLE_ROWS or size[first:stop].max() >= size[furthest] / 2):

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from tsad_core.engine.scored import ScoredData
-from tsad_core.explain.facts import Reading, SensorFacts
+from tsad_core.explain.deviation import blame
+from tsad_core.explain.facts import Reading, SensorFacts, first_judged
 from tsad_core.explain.similar import Match
 from tsad_core.prepare.timeline import describe_rows
 from tsad_core.review import VERDICTS
@@ -17,20 +18,24 @@ _MOST_OTHERS = 2
 _WENT = {"high": "read high", "low": "read low", "noisy": "read both high and low"}
 
 
-def sentences(result: ScoredData, start: int, stop: int, cast: list[SensorFacts], precedent: Match | None) -> list[str]:
-    """What the leading sensor did, what moved before and after it, and what this resembles."""
+def sentences(
+    result: ScoredData, start: int, stop: int, cast: list[SensorFacts], precedent: Match | None, *, is_event: bool
+) -> list[str]:
+    """What the leading sensor did, what moved before and after it, when the event began, and what it resembles."""
     if not cast:
         states = " or ".join(result.state.iloc[start:stop].unique())
         return [f"These rows have no score ({states}), so there is nothing to explain."]
     said = [_lead(result, start, cast[0]), *(_other(result, other, cast[0]) for other in cast[1:])]
-    return said + ([_resemblance(result, precedent)] if precedent else [])
+    if is_event and (since := cast[0].since) is not None and since != start:
+        said.append(_beginning(result, start, since, cast[0]))
+    return said + ([_resemblance(result, start, precedent)] if precedent else [])
 
 
 def worth_naming(facts: list[SensorFacts]) -> list[SensorFacts]:
     """The leader, and then a few others in order of onset. `facts` are by falling blame.
 
     The most blamed leads, unless it only strayed after another blamed sensor had stepped: then it was most
-    likely its expected value that moved, and it is left out.
+    likely its expected value that moved, and it is left out. So it is if it did not stray, and another blamed one did.
     """
     if not facts:
         return []
@@ -40,6 +45,8 @@ def worth_naming(facts: list[SensorFacts]) -> list[SensorFacts]:
     steppers = [one for one in suspects if one.moved_at is not None and one.moved_at <= (leader.onset or one.moved_at)]
     if steppers and not leader.move and (leader.furthest is None or leader.furthest.usual):
         leader = min(steppers, key=lambda one: one.moved_at or 0)
+    elif blamed and leader.since is None:
+        leader = blamed[0]
     notable = [one for one in rest if (one.move and one.direction) or one in blamed]
     others = [one for one in notable if one is not leader][:_MOST_OTHERS]
     return [leader, *sorted(others, key=lambda one: (one.moved_at if one.move else one.onset) or 0)]
@@ -51,7 +58,7 @@ def amounts(values: list[float], unit: str, apart: float) -> list[str]:
     if decimals > 5 or max(map(abs, values)) >= 1e12:
         digits = min(15, max(2, decimals + math.ceil(math.log10(max(map(abs, values)) or 1))))
         return [f"{value:.{digits}g} {unit}".strip() for value in values]
-    decimals = max(decimals, 0)
+    decimals = max(decimals, 0) if any(abs(value - round(value)) > 1e-6 * apart for value in values) else 0
     return [f"{round(value, decimals) + 0.0:,.{decimals}f} {unit}".strip() for value in values]
 
 
@@ -81,7 +88,10 @@ def _lead(result: ScoredData, start: int, leader: SensorFacts) -> str:
         measured, usual = compared(reading, leader.unit)
         against = f"healthy readings were {usual}" if reading.expected is None else f"{usual} was expected"
         at = "" if reading.row == leader.onset else f" at {_when(index[reading.row], onset)}"
-        return f"From {_when(onset)}, {name} {_WENT[leader.direction]}: {measured}{at}, where {against}."
+        unknown_before = " or earlier" * first_judged(result, leader.name, leader.onset)
+        return (
+            f"From {_when(onset)}{unknown_before}, {name} {_WENT[leader.direction]}: {measured}{at}, where {against}."
+        )
     if leader.move and leader.moved_at is not None:
         return f"At {_when(index[leader.moved_at])}, {name} {leader.move} sharply."
     if result.scores.contributions is None:
@@ -91,7 +101,7 @@ def _lead(result: ScoredData, start: int, leader: SensorFacts) -> str:
 
 def _other(result: ScoredData, other: SensorFacts, leader: SensorFacts) -> str:
     """Only a reading that itself stepped "rose": one may be high merely because its expected value fell."""
-    row, since = other.moved_at if other.move else other.onset, leader.onset if leader.direction else leader.moved_at
+    row, since = other.moved_at if other.move else other.onset, leader.since
     assert row is not None
     did = other.move or _WENT[str(other.direction)]
     if not other.move and other.furthest and other.furthest.expected is not None and other.direction != "noisy":
@@ -105,11 +115,24 @@ def _other(result: ScoredData, other: SensorFacts, leader: SensorFacts) -> str:
     return f"{_named(other)} {did} {when}."
 
 
-def _resemblance(result: ScoredData, match: Match) -> str:
-    place, verdict = result.data.frame.index[match.start], match.verdict
-    said = f"It resembles event {match.event} " + (
-        f"of {_day(place)}" if result.data.has_time else f"at {_when(place)}"
-    )
+def _beginning(result: ScoredData, start: int, since: int, leader: SensorFacts) -> str:
+    """Why the event does not begin where the sentence does."""
+    index = result.data.frame.index
+    quoted = leader.furthest.row if leader.furthest else since
+    one_day = result.data.has_time and index[since].date() == index[quoted].date()
+    when = _when(index[start], index[since] if one_day else None)
+    if start > since:
+        return f"The event began at {when}, when the score passed its threshold."
+    first = result.monitor.sensors[int(blame(result, start, since).argmax())]
+    if first == leader.name:
+        return f"The event began at {when}, with smaller or briefer deviations of {first}."
+    return f"The event began at {when}, when {first} stood out most."
+
+
+def _resemblance(result: ScoredData, start: int, match: Match) -> str:
+    (then, now), verdict = result.data.frame.index[[match.start, start]], match.verdict
+    another_day = result.data.has_time and then.date() != now.date()
+    said = f"It resembles event {match.event} " + (f"of {_day(then)}" if another_day else f"at {_when(then, now)}")
     if verdict is None:
         return f"{said}."
     note = " ".join(verdict.note.split())

@@ -1,6 +1,6 @@
 """Earlier events with the same culprits, and stretches anywhere in the recording with the same shape."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from tsad_core.review import Verdict
 LEAST_EVENT_SIMILARITY = 0.8
 LEAST_SHAPE_SIMILARITY = 0.7
 _MOST_CANDIDATES = 300  # the latest are compared
+_MOST_MEASURED = 30  # of those, the closest in blame
 _LEAST_MARGIN_ROWS = 3
 
 
@@ -25,7 +26,10 @@ class Match:
 
 
 def similar_events(result: ScoredData, start: int, stop: int, leader: SensorFacts, most: int = 3) -> list[Match]:
-    """Events over before `start`, by the cosine of their shares of blame. The leading sensor must go the same way."""
+    """Events over before `start` in which the leading sensor went the same way.
+
+    Their similarity is the cosine of their shares of blame, times 2ab / (a² + b²) of how far that sensor went.
+    """
     earlier = result.events[result.events["last_row"] < start]
     if result.scores.contributions is not None:
         earlier = earlier[np.array([leader.name in names for names in earlier["sensors"]], bool)]
@@ -33,13 +37,15 @@ def similar_events(result: ScoredData, start: int, stop: int, leader: SensorFact
     for event, first, last in earlier[["first_row", "last_row"]].tail(_MOST_CANDIDATES).itertuples():
         matches.append(Match(first, last + 1, float(own @ _unit(blame(result, first, last + 1))), event))
     at, found = result.monitor.sensors.index(leader.name), list[Match]()
-    for match in sorted(matches, key=lambda match: -match.similarity):
-        if match.similarity < LEAST_EVENT_SIMILARITY or len(found) == most:
+    for match in sorted(matches, key=lambda match: -match.similarity)[:_MOST_MEASURED]:
+        if match.similarity < LEAST_EVENT_SIMILARITY:
             break
-        left, _ = sensor_departure(result, at, match.start, match.stop)
-        if (left.direction if left else None) == leader.direction:
-            found.append(match)
-    return found
+        left, reading = sensor_departure(result, at, match.start, match.stop)
+        if left and reading and leader.furthest and left.direction == leader.direction:
+            ratio = reading.distance / leader.furthest.distance
+            found.append(replace(match, similarity=match.similarity * 2 * ratio / (1 + ratio**2)))
+    alike = [match for match in found if match.similarity >= LEAST_EVENT_SIMILARITY]
+    return sorted(alike, key=lambda match: -match.similarity)[:most]
 
 
 def look_alikes(result: ScoredData, start: int, stop: int, sensors: list[str], most: int = 5) -> list[Match]:

@@ -7,15 +7,18 @@ from importlib.metadata import distributions
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tsad_core.compute.streaks import streak_bounds
+from tsad_core.compute.streaks import cover, streak_bounds
+from tsad_core.engine.model import TrainedModel
 from tsad_core.engine.scored import ScoredData
 from tsad_core.engine.series import STATES
+from tsad_core.evaluate.truth import Truth
 from tsad_core.figures import theme
 from tsad_core.models.registry import MODELS
 from tsad_core.plurals import counted
 from tsad_core.prepare.names import listed
-from tsad_core.prepare.timeline import describe_rows, run_starts
+from tsad_core.prepare.timeline import describe_rows, place, run_starts
 from tsad_core.report.cards import length
 from tsad_core.review import VERDICTS, Review
 
@@ -49,8 +52,16 @@ def summary(result: ScoredData, review: Review) -> list[str]:
 
 
 def missed_faults(result: ScoredData, review: Review) -> list[tuple[int, int]]:
+    """The rows of each fault, known from a verdict or from the data's labels, that no event touches."""
     unalarmed = review.without_alarm(result)
-    return [(start, stop) for verdict, start, stop in unalarmed if VERDICTS[verdict.verdict].label == 1]
+    judged = [(start, stop) for verdict, start, stop in unalarmed if VERDICTS[verdict.verdict].label == 1]
+    if result.data.labels is None:
+        return sorted(judged)
+    events = result.events[["first_row", "last_row"]].to_numpy() + np.array([0, 1])
+    told = cover(np.array([*events, *judged], int).reshape(-1, 2), len(result.data))
+    own = (result.data.labels.to_numpy() == 1) & ~review.rows(result.data, "false alarm", "planned")
+    labelled = [(start, stop) for start, stop in Truth.of(result, own).faults.tolist() if not told[start:stop].any()]
+    return sorted(judged + labelled)
 
 
 def unmonitored_time(result: ScoredData) -> tuple[list[tuple[str, str, str]], int]:
@@ -90,9 +101,7 @@ def reproduction(result: ScoredData, names: Mapping[str, str]) -> dict[str, str]
         "Time zone": str(zone) if data.has_time else "None: the data has no time",
         "Reading": _pairs({name: value for name, value in data.options.items() if name != "labels_file"}),
         "Model": f"{names.get('model', 'Unnamed')}: {MODELS[monitor.model].title}, seed {trained.seed}",
-        "Trained on": " ".join(
-            [f"{trained.rows:,} healthy rows from {trained.start} to {trained.end}.", *trained.notes]
-        ),
+        "Trained on": " ".join([f"{trained.rows:,} healthy rows {_training_period(monitor)}.", *trained.notes]),
         "Healthy plan": _pairs({name: value for name, value in asdict(monitor.preparation.plan).items() if value}),
         "Settings": _pairs(monitor.settings),
         "Alarm policy": _pairs(asdict(monitor.policy) | {"threshold": float(f"{monitor.policy.threshold:.6g}")}),
@@ -100,6 +109,18 @@ def reproduction(result: ScoredData, names: Mapping[str, str]) -> dict[str, str]
         "Version": next((f"tsad {installed.version}" for installed in distributions(name="tsad")), ""),
     }
     return {name: text for name, text in facts.items() if text}
+
+
+def _training_period(monitor: TrainedModel) -> str:
+    """A model of format 1 kept its file's first and last time, so those are narrowed to the chosen periods."""
+    ends, ranges = [monitor.provenance.start, monitor.provenance.end], monitor.preparation.plan.ranges
+    if not ranges:
+        return "from {} to {}".format(*ends)
+    index = pd.Index([]) if ends[0].isdecimal() else pd.DatetimeIndex(ends[:1])
+    (start, end), *chosen = ([place(one, index) for one in span] for span in [ends, *ranges])
+    periods = sorted((max(first, start), min(last, end)) for first, last in chosen if first <= end and last >= start)
+    said = [f"from {first} to {last}" for first, last in periods[:_MOST_SPANS]]
+    return ", ".join(said) + f", and {len(periods) - _MOST_SPANS:,} more periods" * (len(periods) > _MOST_SPANS)
 
 
 def _state_counts(result: ScoredData) -> dict[str, int]:

@@ -38,7 +38,7 @@ def chosen_explanations(result: ScoredData, review: Review, events: Iterable[int
     numbers = usual_events(result, review) if events is None else list(dict.fromkeys(events))
     if len(numbers) > MOST_CARDS:
         raise TsadError(f"A report holds at most {MOST_CARDS} cards. Choose fewer events, or download them as a table.")
-    missed = [Explanation(result, *rows, None, review) for rows in context.missed_faults(result, review)[:USUAL_CARDS]]
+    missed = [Explanation(result, *rows, None, review) for rows in context.missed_faults(result, review)[:MOST_CARDS]]
     return sorted([*(Explanation.of(result, number, review) for number in numbers), *missed], key=lambda one: one.start)
 
 
@@ -65,6 +65,7 @@ def report_html(
         events=len(result.events),
         drifted=list(drifted[:_MOST_DRIFTED]),
         drifted_count=len(drifted),
+        missed_without_card=max(0, len(context.missed_faults(result, review)) - MOST_CARDS),
         cards=[_card(one) for one in chosen],
         unmonitored=context.unmonitored_time(result),
         unmonitored_sensors=context.unmonitored_sensors(result),
@@ -99,7 +100,7 @@ def _card(explanation: Explanation) -> dict[str, Any]:
         "event": explanation.event,
         "title": cards.title(explanation),
         "span": cards.span(result, explanation.start, explanation.stop),
-        "verdict": cards.verdict_name(verdict),
+        "verdict": cards.verdict_name(verdict) if verdict or explanation.event else "Labelled faulty",
         "note": verdict.note if verdict else "",
         "sentence": explanation.sentence,
         "relations": [cards.relation_line(relation) for relation in explanation.relations or []],
