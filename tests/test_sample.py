@@ -3,7 +3,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from sample_data import simulate
+from sample_data import simulate, simulate_months
 
 FOLDER = Path(simulate.__file__).parent
 
@@ -19,6 +19,7 @@ def during(fault):
 
 def test_the_committed_files_are_what_the_simulator_writes(tmp_path):
     simulate.write(tmp_path)
+    simulate_months.write(tmp_path)
     written = {file.name: file.read_text("utf-8").splitlines() for file in tmp_path.iterdir()}
     assert written == {file.name: file.read_text("utf-8").splitlines() for file in FOLDER.glob("*.csv")}
 
