@@ -6,8 +6,8 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
-from typing import IO
 
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random
 
@@ -41,7 +41,7 @@ def visible(folder: Path) -> list[Path]:
 
 
 @when_free
-def opened(path: Path) -> IO[bytes]:
+def opened(path: Path) -> BufferedReader:
     """A file to read, which another process may be `replacing`."""
     return path.open("rb")
 
