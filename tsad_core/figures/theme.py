@@ -28,12 +28,14 @@ DARK = Palette(page="#14181d", panel="#1e242b", text="#dde3ea")
 
 ACCENT = "#2f7fc1"  # the score, and whatever else a chart is about
 ALARM = "#dc4c3e"
+STANDING = "#e2861f"  # conditions
 HEALTHY = "#2e9e7b"
 LABEL = "#9467d0"  # faults known from labels or verdicts
 SELECTED = "#d9960a"
 MUTED = "#85909c"  # expected values, baselines, context
 GRID = "rgba(133,144,156,0.18)"
 STATE_COLOURS = {"normal": HEALTHY, "alarm": ALARM, "off": MUTED, "no data": "#b08d57", "warming up": "#4fa8c4"}
+STATE_COLOURS["standing"] = STANDING
 STATE_PATTERNS = {"off": "/", "no data": "x", "warming up": "."}
 
 # No red: that is the alarm's.
