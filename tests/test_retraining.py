@@ -42,7 +42,7 @@ def test_settings_plan_and_tuning_carry_over(tmp_path):
 
 def test_a_fault_found_in_the_healthy_data_is_left_out():
     data = with_offset(plant(), "level", slice(*FAULT), 9)
-    result = tsad.fit(data, "pca").score(data)
+    result = tsad.fit(data, "pca", screen=False).score(data)
     monitor = retrain(data, result, Review().judging(result.data, *FAULT, "fault"), quiet=True)
     assert monitor.provenance.rows == len(data) - 40
     assert monitor.preparation.scaling.high[4] < data["level"].iloc[slice(*FAULT)].min()

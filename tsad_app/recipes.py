@@ -99,6 +99,8 @@ def _training_flags(keywords: Mapping[str, Any]) -> Iterator[list[str]]:
                 yield _flag(name, value)
             case "ranges" | "exclude":
                 yield from ([f"--{name.removesuffix('s')}", *map(str, span)] for span in value)
+            case "screen":
+                yield from [] if value else [["--no-screen"]]
             case "actions":
                 yield from (_flag("action", f"{sensor}={action}") for sensor, action in value.items())
             case "groups":

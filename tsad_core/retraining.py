@@ -118,6 +118,7 @@ def _plan(old: Monitor, data: Dataset) -> Plan:
         plan,
         ranges=(),
         exclude=(),
+        screen=False,  # a person has judged the added rows
         actions=actions | dict.fromkeys(sensors - set(old.sensors), "ignore"),
         prior=[edge for edge in plan.prior if sensors.issuperset(edge)],
         groups=[[name for name in group if name in sensors] for group in plan.groups],

@@ -56,6 +56,7 @@ def add_training(parser: argparse.ArgumentParser) -> None:
     span: dict[str, Any] = {"nargs": 2, "action": "append", "default": [], "metavar": ("FIRST", "LAST")}
     healthy.add_argument("--range", **span, help="a healthy period, in times or row numbers (default: all)")
     healthy.add_argument("--exclude", **span, help="a period to leave out")
+    healthy.add_argument("--no-screen", action="store_true", help="also learn short periods that look like faults")
     healthy.add_argument("--off", metavar="RULE", help='when the machine is off, such as "speed < 200 for 30min"')
     healthy.add_argument("--step", metavar="TIME", help="resample to this step, such as 10min")
     add_pairs(healthy, "--action", f"what to do with a sensor: {', '.join(ACTIONS)}", "SENSOR=ACTION")
@@ -75,6 +76,7 @@ def training_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
         "budget": arguments.budget,
         "ranges": arguments.range,
         "exclude": arguments.exclude,
+        "screen": not arguments.no_screen,
         "off": arguments.off,
         "step": arguments.step,
         "actions": dict(arguments.action),

@@ -18,6 +18,7 @@ from tsad_core.models.settings import checked_seed
 from tsad_core.prepare.learning import check_windows, learn_preparation
 from tsad_core.prepare.names import listed
 from tsad_core.prepare.plan import Plan
+from tsad_core.prepare.screening import suspect_periods
 from tsad_core.progress import Progress, Reporter
 
 
@@ -39,6 +40,8 @@ def train[Model: TrainedModel](
     detector = kind(kind.Settings.parse(settings))
 
     report(0)
+    suspects = suspect_periods(data, plan) if plan.screen else []
+    plan = replace(plan, exclude=[*plan.exclude, *(suspect[:2] for suspect in suspects)], screen=False)
     preparation, rows = learn_preparation(data, plan, fill=not kind.takes_gaps)
     check_windows(rows, detector.warmup, preparation.step)
     detector.fit(rows, seed, report.part("Training", 0.02, 0.9))
@@ -51,6 +54,7 @@ def train[Model: TrainedModel](
 
     ignored = [name for name in data.sensors if name not in preparation.sensors]
     notes = [f"Left out of the model: {listed(ignored)}."] if ignored else []
+    notes += [f"Left out {first} to {last}, when {sensor} was far from normal." for first, last, sensor in suspects]
     chosen = data.frame.index[replace(plan, off=None).healthy_rows(data, preparation.step)]
     period = str(chosen.min()), str(chosen.max())
     provenance = Provenance(seed, len(rows.values), *period, carry_over(data.options), notes)

@@ -52,6 +52,7 @@ class OffRule:
 class Plan:
     ranges: Sequence[Span] = ()  # healthy periods; none means all of the data
     exclude: Sequence[Span] = ()
+    screen: bool = True  # also leave out short periods that look like faults
     off: str | None = None  # such as "speed < 200 for 30min"
     step: str | None = None  # resample to this, such as "10min"
     actions: dict[str, str] = field(default_factory=dict)  # by sensor, in place of its default; see health.ACTIONS
