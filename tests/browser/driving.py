@@ -3,11 +3,23 @@
 import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from playwright.sync_api import TimeoutError as Timeout
 from playwright.sync_api import expect
+from tenacity import retry, retry_if_exception_type, stop_after_delay
 
 PATIENCE_SECONDS = 90
-AT_REST = """() => document.querySelector('[data-test-script-state="notRunning"] .st-key-pages')
-    && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
+_ONE_TRY_MS = 5000
+# A busy server may take long to start a run, and the page looks at rest meanwhile. Some messages get no answer at all.
+_NOTE_UNANSWERED = """
+window.answerDue = 0;
+window.WebSocket = class extends WebSocket {
+  constructor(...address) { super(...address); this.addEventListener("message", () => (window.answerDue = 0)); }
+  send(message) { window.answerDue = Date.now() + 5000; super.send(message); }
+};
+"""
+AT_REST = """() => Date.now() > window.answerDue
+    && document.querySelector('[data-test-script-state="notRunning"] .st-key-pages')
+    && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"], [aria-busy="true"], .st-key-leaving')
     && !document.querySelector('.tsad-chart:not([data-state="drawn"])')"""
 
 
@@ -18,6 +30,7 @@ class Dashboard:
         self.page, self.server, self.selection = page, server, selection
         self.problems, self._log_start = [], len(server.log)
         page.set_default_timeout(PATIENCE_SECONDS * 1000)
+        page.add_init_script(_NOTE_UNANSWERED)
         page.on("pageerror", lambda error: self.problems.append(f"Script error: {error}"))
         page.on("console", self._check_console)
         page.on("request", lambda request: self._check_address(request.url))
@@ -51,14 +64,9 @@ class Dashboard:
 
     def choose(self, label, option):
         """Pick from a select box."""
-        box, wanted = self.page.get_by_role("combobox", name=label).first, self.page.get_by_role("option", name=option)
+        box = self.page.get_by_role("combobox", name=label).first
         box.scroll_into_view_if_needed()
-        self.settle()  # a scroll or a rerun would close the list
-        box.click()
-        self.page.get_by_role("option").first.wait_for()
-        if not wanted.count():  # a long list holds only the options in view
-            box.fill(option)
-        wanted.first.click()
+        self._pick(box, option)
         return self.settle()
 
     def metric(self, label):
@@ -98,6 +106,18 @@ class Dashboard:
             self.problems.append(log)
         self.page.context.close()
         return self.problems
+
+    @retry(retry=retry_if_exception_type(Timeout), stop=stop_after_delay(PATIENCE_SECONDS), reraise=True)
+    def _pick(self, box, option):
+        """A scroll or a rerun closes the list, and a user would then open it again."""
+        self.settle()
+        wanted = self.page.get_by_role("option", name=option)
+        if box.get_attribute("aria-expanded") != "true":
+            box.click()
+        self.page.get_by_role("option").first.wait_for(timeout=_ONE_TRY_MS)
+        if not wanted.count():  # a long list holds only the options in view
+            box.fill(option)
+        wanted.first.click(timeout=_ONE_TRY_MS)
 
     def _drag(self, start, end):
         self.page.mouse.move(*start)
