@@ -26,7 +26,7 @@ with story:
     event_card.sentence(explanation)
     event_card.chart(explanation)
 with judgement:
-    event_card.verdict(explanation)
+    event_card.verdict(result, explanation.review, rows)
     event_card.precedents(explanation)
     event_card.relations(explanation)
 

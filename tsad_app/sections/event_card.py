@@ -1,19 +1,24 @@
 """The card that leads the Explain page: a sentence, a chart, the verdict, precedents and broken relations."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from tsad_app import selection, verdicts
 from tsad_app.charts import time_chart
-from tsad_app.text import literal, sentence_html, telling_errors
+from tsad_app.sections import verdict_history
+from tsad_app.text import literal, sentence_html, tell, telling_errors
+from tsad_app.widgets import bound
+from tsad_core import Result
 from tsad_core.explain import Explanation
-from tsad_core.figures import around, card_figure
+from tsad_core.figures import RowSpan, around, card_figure
 from tsad_core.report import match_line, relation_line, span
-from tsad_core.review import VERDICTS
+from tsad_core.review import PARTLY_JUDGED, VERDICTS, Judgement, Review
 
 VERDICT_HELP = "\n".join(f"- **{name.capitalize()}.** {meaning.help}" for name, meaning in VERDICTS.items())
 _LONGEST_NOTE = 2000
+_MOST_OTHERS = 4
 
 
 def sentence(explanation: Explanation) -> None:
@@ -31,22 +36,22 @@ def chart(explanation: Explanation) -> None:
     )
 
 
-def verdict(explanation: Explanation) -> None:
+def verdict(result: Result, review: Review, rows: RowSpan) -> None:
     """Saved at each change. A period that raised no alarm can be judged too, which adds a missed event."""
-    own = f"{selection.get('data')}-{explanation.start}-{explanation.stop}"
-    kind, note, given = f"verdict-{own}", f"note-{own}", explanation.verdict
-    st.session_state[kind], st.session_state[note] = (given.verdict, given.note) if given else (None, "")
-    saving: dict[str, Any] = {"on_change": _save, "args": [explanation, kind, note]}
+    (judgement,), key = review.judgements(result, [rows]), f"{selection.get('data')}-{rows}"
+    own, note = judgement.own, _own_note(judgement)
+    kinds = bound(f"verdict-{key}", (own and own.verdict) or None, partial(_save_kind, result, rows))
+    notes = bound(f"note-{key}", note, partial(_save_note, result, rows, note))
     with st.container(border=True, gap="xsmall"):
-        st.pills("**Verdict**", VERDICTS, format_func=str.capitalize, key=kind, help=VERDICT_HELP, wrap=True, **saving)
-        st.text_input(
-            "Note", key=note, placeholder="Add a note", max_chars=_LONGEST_NOTE, label_visibility="collapsed", **saving
-        )
-        if _raised_no_alarm(explanation):
-            missed = given and given.missed
-            st.caption("Kept as a missed event." if missed else "No alarm here. Call it a fault to add a missed event.")
+        st.pills("**Verdict**", VERDICTS, format_func=str.capitalize, help=VERDICT_HELP, wrap=True, **kinds)
+        st.text_input("Note", placeholder="Add a note", max_chars=_LONGEST_NOTE, label_visibility="collapsed", **notes)
+        if result.alarm.iloc[slice(*rows)].any():
+            st.caption(span(result, *rows))
         else:
-            st.caption(span(explanation.result, explanation.start, explanation.stop))
+            missed = own and own.missed
+            st.caption("Kept as a missed event." if missed else "No alarm here. Call it a fault to add a missed event.")
+        _other_verdicts(result, judgement)
+        verdict_history.popover(result.data, rows)
 
 
 def precedents(explanation: Explanation) -> None:
@@ -78,17 +83,39 @@ def relations(explanation: Explanation) -> None:
             st.caption("None stands out.")
 
 
-@telling_errors()
-def _save(explanation: Explanation, kind_key: str, note_key: str) -> None:
-    """A note is never lost: without a verdict, it is kept as unsure."""
-    note = st.session_state[note_key].strip()
-    if (kind := st.session_state[kind_key] or ("unsure" if note else None)) is None:
-        verdicts.change(lambda review: review.without(explanation.verdict))
+def _other_verdicts(result: Result, judgement: Judgement) -> None:
+    if not judgement.others:
         return
-    missed = VERDICTS[kind].label == 1 and _raised_no_alarm(explanation)
-    data, rows = explanation.result.data, (explanation.start, explanation.stop)
-    verdicts.change(lambda review: review.judging(data, *rows, kind, note, missed))
+    if judgement.name == PARTLY_JUDGED:
+        st.markdown("**Partly judged.** These cover only some of it:")
+    else:
+        st.markdown("**Also judged here**" if judgement.own else "**Judged as part of another period**")
+    shown = judgement.others[:_MOST_OTHERS]
+    for other, rows in zip(shown, Review(shown).bounds(result.data).tolist(), strict=True):
+        line = [other.verdict.capitalize(), span(result, *rows), other.note and f"“{other.note}”"]
+        opening: dict[str, Any] = {"on_click": selection.select_rows, "args": [tuple(rows)]}
+        st.button(literal(" · ".join(filter(None, line))), f"other-{other.key}", type="tertiary", wrap=True, **opening)
+    if more := len(judgement.others) - len(shown):
+        st.caption(f"The Review page has {more:,} more.")
 
 
-def _raised_no_alarm(explanation: Explanation) -> bool:
-    return not explanation.result.alarm.iloc[explanation.start : explanation.stop].any()
+@telling_errors()
+def _save_kind(result: Result, rows: RowSpan, kind: str | None) -> None:
+    verdicts.change(lambda review: review.editing(result, [rows], verdict=kind or ""))
+
+
+@telling_errors()
+def _save_note(result: Result, rows: RowSpan, shown: str, typed: str) -> None:
+    """A note that this tab has not seen is kept in front of the typed one."""
+
+    def change(review: Review) -> Review:
+        unseen = (stored := _own_note(review.judgements(result, [rows])[0])) not in (shown, typed.strip(), "")
+        if unseen:
+            tell("The note had been changed in another tab. Both are kept.", "warning")
+        return review.editing(result, [rows], note=" · ".join(filter(None, [stored * unseen, typed.strip()])))
+
+    verdicts.change(change)
+
+
+def _own_note(judgement: Judgement) -> str:
+    return judgement.own.note if judgement.own else ""

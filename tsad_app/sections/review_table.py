@@ -1,6 +1,7 @@
 """Every event with its verdict, verdicts for many at once, and their export and import."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -9,26 +10,37 @@ from tsad_app import selection, verdicts
 from tsad_app.layout import event_columns
 from tsad_app.navigation import button_to, go_to
 from tsad_app.prerequisites import empty_state
+from tsad_app.sections import verdict_history
 from tsad_app.sections.event_card import VERDICT_HELP
 from tsad_app.text import tell, telling_errors
 from tsad_core import Result, exports
-from tsad_core.report import lengths, verdict_name
-from tsad_core.review import VERDICTS, Review, Verdict, read_verdicts
+from tsad_core.report import lengths
+from tsad_core.review import PARTLY_JUDGED, VERDICTS, Review, Verdict, read_verdicts
 
 _ROW_PIXELS, _MOST_ROWS_SHOWN = 33, 8
 
 
 @dataclass(frozen=True)
 class _Line:
+    """An event, or a verdict that is no event's own."""
+
     start: int
     stop: int
-    event: int | None  # None for a verdict on rows that raised no alarm
-    verdict: Verdict | None
+    event: int | None
+    name: str  # of its verdict
+    note: str
+    verdict: Verdict | None = None  # if it is no event
+
+    @property
+    def waiting(self) -> bool:
+        return self.event is not None and self.name not in VERDICTS
 
 
 def progress(result: Result, review: Review) -> None:
-    judged, count = int((review.events(result)["verdict"] != "").sum()), len(result.events)
-    st.progress(judged / count if count else 1.0, f"Events reviewed: {judged:,} of {count:,}")
+    names = [judgement.name for judgement in review.judgements(result)]
+    judged, partly = sum(name in VERDICTS for name in names), names.count(PARTLY_JUDGED)
+    text = f"Events reviewed: {judged:,} of {len(names):,}" + f", and {partly:,} in part" * bool(partly)
+    st.progress(judged / len(names) if names else 1.0, text)
 
 
 def events(result: Result, review: Review) -> None:
@@ -52,7 +64,8 @@ def events(result: Result, review: Review) -> None:
 
 def exchange(result: Result, review: Review) -> None:
     with st.container(horizontal=True, width="content"):
-        table = exports.table_bytes(review.to_frame())
+        verdict_history.popover(result.data)
+        table = partial(exports.table_bytes, review.to_frame())
         icon = ":material/download:"
         st.download_button("Export verdicts", table, "verdicts.csv", on_click="ignore", icon=icon, disabled=not review)
         with st.popover("Import verdicts", icon=":material/upload:"):
@@ -61,7 +74,7 @@ def exchange(result: Result, review: Review) -> None:
 
 
 def _actions(result: Result, lines: list[_Line], chosen: list[_Line]) -> None:
-    waiting = [line for line in lines if not line.verdict]
+    waiting = [line for line in lines if line.waiting]
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         label = "Explain it" if len(chosen) == 1 else "Review the next" if waiting else "Explain the first"
         if st.button(label, type="primary" if waiting else "secondary", icon=":material/troubleshoot:"):
@@ -73,39 +86,46 @@ def _actions(result: Result, lines: list[_Line], chosen: list[_Line]) -> None:
             go_to("explain")
         st.space("stretch")
         st.markdown(f"Mark {len(chosen):,} as" if chosen else "Tick events to mark", help=VERDICT_HELP, width="content")
-        for kind in (*VERDICTS, None):
-            st.button((kind or "clear").capitalize(), disabled=not chosen, on_click=_mark, args=[result, chosen, kind])
+        for kind in VERDICTS:
+            st.button(kind.capitalize(), disabled=not chosen, on_click=_mark, args=[result, chosen, kind])
+        help = "Takes the verdicts away. Notes stay, and History can undo it."
+        st.button("Clear", help=help, disabled=not chosen, on_click=_mark, args=[result, chosen, ""])
 
 
 @telling_errors()
-def _mark(result: Result, lines: list[_Line], kind: str | None) -> None:
-    """Notes are kept."""
-    if kind is None:
-        verdicts.change(lambda review: review.without(*(line.verdict for line in lines)))
-        return
-    given = []
-    for line in lines:
-        note, missed = line.verdict.note if line.verdict else "", not line.event and VERDICTS[kind].label == 1
-        given.append(Verdict.on_rows(result.data, line.start, line.stop, kind, note, missed))
-    verdicts.change(lambda review: review.revising(result.data, given))
+def _mark(result: Result, lines: list[_Line], kind: str) -> None:
+    aims: list[Verdict | tuple[int, int]] = [line.verdict or (line.start, line.stop) for line in lines]
+    verdicts.change(lambda review: review.editing(result, aims, verdict=kind))
 
 
 @telling_errors()
 def _import(result: Result) -> None:
     if (file := st.session_state["verdicts-file"]) is not None:
         imported = read_verdicts(file)
-        verdicts.change(lambda review: review.adding(imported.verdicts))
+        verdicts.change(lambda review: review.merging(result.data, imported.verdicts))
         outside = imported.outside(result.data)
         tell(f"Verdicts imported: {len(imported):,}." + f" Outside this data: {outside:,}." * bool(outside), "success")
 
 
 def _lines(result: Result, review: Review) -> list[_Line]:
-    table = result.events
-    spans = list(zip(table["first_row"].tolist(), (table["last_row"] + 1).tolist(), strict=True))
-    judged = zip(spans, table.index, review.on(result.data, spans), strict=True)
-    lines = [_Line(start, stop, event, verdict) for (start, stop), event, verdict in judged]
-    lines += [_Line(start, stop, None, verdict) for verdict, start, stop in review.without_alarm(result)]
+    judgements = review.judgements(result)
+    lines = [_Line(one.start, one.stop, event, one.name, one.note) for event, one in enumerate(judgements, 1)]
+    owned = {judgement.own for judgement in judgements}
+    lines += [
+        _Line(start, stop, None, verdict.verdict, verdict.note, verdict)
+        for verdict, (start, stop) in zip(review.verdicts, review.bounds(result.data).tolist(), strict=True)
+        if start < stop and verdict not in owned
+    ]
     return sorted(lines, key=lambda line: line.start)
+
+
+def _instead_of_blame(result: Result, line: _Line) -> str:
+    """For a line that is no event: which events it overlaps."""
+    first = result.events["last_row"].searchsorted(line.start) + 1
+    last = result.events["first_row"].searchsorted(line.stop)
+    if first > last:
+        return "No alarm"
+    return f"Overlaps event {first:,}" if first == last else f"Overlaps events {first:,} to {last:,}"
 
 
 def _table(result: Result, lines: list[_Line]) -> pd.DataFrame:
@@ -118,9 +138,10 @@ def _table(result: Result, lines: list[_Line]) -> pd.DataFrame:
             "Lasted": lengths(result, [line.start for line in lines], [line.stop for line in lines]),
             "Peak score": events["peak"].to_numpy(),
             "Most to blame": [
-                ", ".join(blamed) if isinstance(blamed, tuple) else "No alarm" for blamed in events["sensors"]
+                ", ".join(blamed) if line.event else _instead_of_blame(result, line)
+                for line, blamed in zip(lines, events["sensors"], strict=True)
             ],
-            "Verdict": [verdict_name(line.verdict) if line.verdict else None for line in lines],
-            "Note": [line.verdict.note if line.verdict else "" for line in lines],
+            "Verdict": [line.name.capitalize() or None for line in lines],
+            "Note": [line.note for line in lines],
         }
     )

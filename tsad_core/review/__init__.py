@@ -1,5 +1,20 @@
-"""What people made of the findings."""
+"""What people made of the findings: a Verdict on a period, the Review that holds them, and its History."""
 
-from tsad_core.review.verdicts import VERDICTS, Review, Verdict, read_verdicts
+from tsad_core.review.files import read_verdicts
+from tsad_core.review.history import Change, Edit, History
+from tsad_core.review.judgement import PARTLY_JUDGED, Judgement
+from tsad_core.review.review import Review
+from tsad_core.review.verdict import FAULTY, VERDICTS, Verdict
 
-__all__ = ["VERDICTS", "Review", "Verdict", "read_verdicts"]
+__all__ = [
+    "FAULTY",
+    "PARTLY_JUDGED",
+    "VERDICTS",
+    "Change",
+    "Edit",
+    "History",
+    "Judgement",
+    "Review",
+    "Verdict",
+    "read_verdicts",
+]

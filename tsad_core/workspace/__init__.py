@@ -7,7 +7,14 @@ from tsad_core.workspace.root import Workspace
 lazy from tsad_core.storage.store import digest
 lazy from tsad_core.workspace.earlier_choices import is_like, load_with_earlier_choices
 lazy from tsad_core.workspace.fleets import find_fleets, open_machine
-lazy from tsad_core.workspace.reviews import change_review, latest_retraining, load_review, start_retraining
+lazy from tsad_core.workspace.reviews import (
+    change_review,
+    latest_retraining,
+    load_history,
+    load_review,
+    start_retraining,
+    undo_change,
+)
 
 __all__ = [
     "DatasetEntry",
@@ -19,8 +26,10 @@ __all__ = [
     "find_fleets",
     "is_like",
     "latest_retraining",
+    "load_history",
     "load_review",
     "load_with_earlier_choices",
     "open_machine",
     "start_retraining",
+    "undo_change",
 ]

@@ -7,8 +7,8 @@ from typing import Any
 from tsad_core.jobs import Job
 from tsad_core.progress import Progress
 from tsad_core.retraining import refit, training_data
-from tsad_core.review import Review
-from tsad_core.storage.store import writing
+from tsad_core.review import History, Review
+from tsad_core.storage.store import now, writing
 from tsad_core.workspace.cache import load_dataset, save_dataset
 from tsad_core.workspace.root import Workspace
 
@@ -18,12 +18,29 @@ _TRAINING_SHARE = 0.9
 
 
 def load_review(workspace: Workspace, dataset: str) -> Review:
-    return Review.from_state(workspace.datasets.document(dataset, _DOCUMENT, []))
+    return Review.from_state(_migrated(workspace.datasets.document(dataset, _DOCUMENT))["verdicts"])
+
+
+def load_history(workspace: Workspace, dataset: str) -> History:
+    return History.from_state(_migrated(workspace.datasets.document(dataset, _DOCUMENT)))
 
 
 def change_review(workspace: Workspace, dataset: str, change: Callable[[Review], Review]) -> None:
     """No verdict from another tab can be lost between the reading and the writing."""
-    workspace.datasets.update_document(dataset, _DOCUMENT, lambda state: change(Review.from_state(state)).state(), [])
+    _update(workspace, dataset, lambda history: history.changing(change, now()))
+
+
+def undo_change(workspace: Workspace, dataset: str, number: int) -> None:
+    _update(workspace, dataset, lambda history: history.undoing(number, now()))
+
+
+def _update(workspace: Workspace, dataset: str, how: Callable[[History], History]) -> None:
+    workspace.datasets.update_document(dataset, _DOCUMENT, lambda old: how(History.from_state(_migrated(old))).state())
+
+
+def _migrated(document: Any) -> dict[str, Any]:
+    """Format 1 kept the list of verdicts alone."""
+    return document if isinstance(document, dict) else {"verdicts": document or [], "changes": []}
 
 
 def start_retraining(workspace: Workspace, model: str, healthy: str, scored: str, quiet: bool = False) -> Job:
