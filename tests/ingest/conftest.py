@@ -27,7 +27,7 @@ def read_text(saved):
         data = read(path, **options)
         again = read(path, **data.options)
         assert again.frame.equals(data.frame)
-        assert again.options == data.options
+        assert again.options | {"corrections": 0} == data.options | {"corrections": 0}
         return data
 
     return read_lines

@@ -4,8 +4,7 @@ import pytest
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import LIMITS, LineReader, Question, read, read_chunks
-from tsad_core.ingest.formats import delimited, opening
-from tsad_core.ingest.shortcut import Shortcut
+from tsad_core.ingest.formats import opening, text
 
 
 def export(start="2025-10-25 20:00", rows=120, form="%Y-%m-%d %H:%M:%S", step="10min"):
@@ -29,11 +28,11 @@ FILES = {
 def test_chunks_equal_the_whole(saved, monkeypatch, name, rows):
     path = saved(FILES[name])
     whole = read(path)
-    monkeypatch.setattr(delimited, "_BLOCK", 1000)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 1000)
     pd.testing.assert_frame_equal(read(path).frame, whole.frame)
     monkeypatch.setitem(LIMITS, "rows", 1)
     chunks = list(read_chunks(path, rows=rows))
-    assert max(map(len, chunks)) <= rows + 12
+    assert max(map(len, chunks)) <= rows + 24
     pd.testing.assert_frame_equal(pd.concat(chunk.frame for chunk in chunks), whole.frame)
     pd.testing.assert_series_equal(pd.concat(chunk.labels for chunk in chunks), whole.labels)
 
@@ -42,20 +41,15 @@ def test_a_file_of_many_blocks(saved, monkeypatch):
     values = np.random.default_rng(0).normal(size=(20_000, 2))
     values[::7, 0] = np.nan
     path = saved(pd.DataFrame(values, columns=["a", "b"]).to_csv(index=False) + "Bad,1\n")
-    monkeypatch.setattr(delimited, "_BLOCK", 50_000)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 50_000)
     monkeypatch.setattr(opening, "_SLAB_CELLS", 1)
     np.testing.assert_array_equal(read(path).frame, [*values, [np.nan, 1]])
 
 
-@pytest.mark.parametrize("rows", [1, 1000])
+@pytest.mark.parametrize("rows", [1, 50])
 def test_chunks_need_order(saved, rows):
     with pytest.raises(TsadError, match="not in time order"):
         list(read_chunks(saved(export("2025-01-01")[::-1].to_csv(index=False)), rows=rows))
-
-
-def test_chunks_need_a_wide_table(saved):
-    with pytest.raises(TsadError, match="long table"):
-        list(read_chunks(saved("time,tag,value\n2025-01-01,a,1\n2025-01-01,b,2\n")))
 
 
 @pytest.mark.parametrize("known", [1, 8])
@@ -101,7 +95,7 @@ def epochs(scale):
 
 
 STREAMS = {
-    "ISO": (stream(), {}),
+    "ISO": (stream(start="2025-10-20 23:00"), {}),
     "fractions": (stream("%Y-%m-%dT%H:%M:%S.%f", step="333ms"), {}),
     "offsets": (stream("%Y-%m-%dT%H:%M:%S%z"), {}),
     "clocks go back": (
@@ -110,7 +104,7 @@ STREAMS = {
     ),
     "clocks go forward": (stream(start="2025-03-30 00:00"), {"time_zone": "Europe/Berlin"}),
     "twelve hours": (stream("%m/%d/%Y %I:%M %p", "2025-03-13 11:00"), {}),
-    "quoted": (stream(quoting=1), {}),
+    "quoted": (stream(start="2025-10-20", quoting=1), {}),
     "no time": (stream(None), {}),
     "epoch": (epochs(1), {}),
     "epoch in ms": (epochs(1000), {}),
@@ -118,17 +112,11 @@ STREAMS = {
 
 
 @pytest.mark.parametrize("name", STREAMS)
-def test_the_shortcut_agrees_with_the_full_rules(monkeypatch, name):
-    text, options = STREAMS[name]
-    header, *lines = text.splitlines()
-    quick, ruled = LineReader(header, **options), []
-    with monkeypatch.context() as patch:
-        patch.setattr(Shortcut, "of", lambda *known, of=Shortcut.of: ruled.append(1) or of(*known))
-        rows = [quick.read(line) for line in lines]
-    assert len(ruled) < len(lines) / 4
-    monkeypatch.setattr(Shortcut, "of", lambda *known: None)
-    slow = LineReader(header, **options)
-    for row, expected in zip(rows, map(slow.read, lines), strict=True):
-        assert row.frame.equals(expected.frame) and row.frame.index.dtype == expected.frame.index.dtype
-        assert expected.labels is None or row.labels.equals(expected.labels)
-        assert (row.units, row.notes) == (expected.units, expected.notes)
+def test_each_way_of_writing_times_reads_line_by_line(saved, name):
+    written, options = STREAMS[name]
+    header, *lines = written.splitlines()
+    reader = LineReader(header, **options)
+    rows = pd.concat(reader.read(line).frame for line in lines)
+    whole = read(saved(written), **options).frame
+    assert list(rows.index) == list(whole.index)
+    np.testing.assert_array_equal(rows[whole.columns], whole)

@@ -102,7 +102,7 @@ def _ask(entry: DatasetEntry, question: Question) -> None:
 
 def _form(entry: DatasetEntry, data: Dataset | None) -> None:
     made, prefix = data.options if data else {}, f"reading-{digest(entry.id, entry.options)}-"
-    names = [name for name, option in OPTIONS.items() if option.kind != "file"]
+    names = [name for name, option in OPTIONS.items() if option.kind != "file" and name != "corrections"]
     roles = [made.get(name) for name in names if OPTIONS[name].kind in ("column", "columns")]
     taken = [column for role in roles if role for column in ([role] if isinstance(role, str) else role)]
     columns = list(dict.fromkeys([NONE, *taken, *(data.sensors if data else [])]))
@@ -130,7 +130,7 @@ def _field(name: str, given: Any, made: Any, columns: list[str], key: str) -> No
         "help": option.help,
         "placeholder": "Automatic" if made is None else _shown(made),
     }
-    if option.kind in ("text", "integer"):
+    if option.kind in ("text", "integer", "number"):
         st.text_input(label, "" if given is None else str(given), **common)
     elif option.kind == "columns":
         offered = [column for column in dict.fromkeys([*columns, *(given or [])]) if column != NONE or name == "time"]

@@ -1,6 +1,6 @@
 """Read whole files."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,17 +15,19 @@ from tsad_core.ingest.assembly.joining import joined
 from tsad_core.ingest.assembly.label_files import LabelsFile
 from tsad_core.ingest.formats.opening import Opener, files_in, whole_table
 from tsad_core.ingest.limits import check_limit
-from tsad_core.ingest.options import Choices, Question
+from tsad_core.ingest.options import Choices, Question, Remembered
 
-Source = str | Path | Sequence[str | Path]
-Hints = Mapping[str, Any] | None
+type Paths = str | Path | Sequence[str | Path]
 
 
-def read(source: Source, remembered: Hints = None, **overrides: Any) -> Dataset:
+def read(source: Paths, remembered: Remembered = None, **overrides: Any) -> Dataset:
     """Read a file, or several files of one machine joined in time.
 
     `overrides` are any of `OPTIONS`. `remembered` are an earlier file's options: they settle what this one leaves
-    open, and are ignored where they don't fit it. What stays ambiguous raises a `Question`.
+    open, and those that were set by hand beat any guess. What stays ambiguous raises a `Question`, and a file that
+    can't be read a `TsadError`.
+
+    >>> data = read("plant_faults.csv", time_zone="Europe/Berlin")  # doctest: +SKIP
     """
     choices = Choices(overrides, remembered)
     try:
@@ -37,7 +39,7 @@ def read(source: Source, remembered: Hints = None, **overrides: Any) -> Dataset:
         raise
 
 
-def _read(source: Source, choices: Choices) -> Dataset:
+def _read(source: Paths, choices: Choices) -> Dataset:
     paths = source if isinstance(source, list | tuple) else [source]
     files = [file for path in paths for file in files_in(path)]  # type: ignore[arg-type]
     if not files:
@@ -77,15 +79,17 @@ def _read_each(files: list[Opener], choices: Choices) -> list[Dataset]:
     return [parts[number] for number in sorted(parts)]
 
 
-def split_machines(source: Source, remembered: Hints = None, **overrides: Any) -> Iterator[tuple[str, Dataset]]:
-    """Each machine of a file with an ID column, from a single reading."""
+def split_machines(source: Paths, remembered: Remembered = None, **overrides: Any) -> Iterator[tuple[str, Dataset]]:
+    """Each ID of a file with its own Dataset, from a single reading. The arguments are those of `read`.
+
+    >>> machines = dict(split_machines("fleet.csv"))  # doctest: +SKIP
+    """
     data = read(source, remembered, **overrides | {"runs": True})
     assert data.runs is not None
     options = {name: value for name, value in data.options.items() if name != "runs"}
     starts = np.flatnonzero(np.diff(pd.factorize(data.runs)[0], prepend=-1))
     for start, stop in zip(starts, [*starts[1:], len(data)], strict=True):
         machine, own = str(data.runs.iloc[start]), data.take(slice(start, stop))
+        own = own.take(slice(None), None if data.has_time else pd.RangeIndex(len(own)))
         frame = own.frame.dropna(axis=1, how="all") if "tag" in options else own.frame
-        frame = frame if data.has_time else frame.reset_index(drop=True)
-        labels = None if own.labels is None else own.labels.set_axis(frame.index)
-        yield machine, replace(own, frame=frame, labels=labels, runs=None, options=options | {"machine": machine})
+        yield machine, replace(own, frame=frame, runs=None, options=options | {"machine": machine})

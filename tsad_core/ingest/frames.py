@@ -10,15 +10,13 @@ import polars as pl
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
-from tsad_core.ingest.assembly.row_order import Placing
-from tsad_core.ingest.assembly.sensors import Sensors, no_sensors
+from tsad_core.ingest.assembly.assembler import Assembler
+from tsad_core.ingest.assembly.sensors import no_sensors
 from tsad_core.ingest.assembly.summer_time import unfolded
-from tsad_core.ingest.cells.times import parse_times
-from tsad_core.ingest.columns.labels import label_values
-from tsad_core.ingest.columns.roles import Roles, find_roles
 from tsad_core.ingest.options import NONE, Choices, Question, listed
 from tsad_core.ingest.table import Table, distinct, is_unnamed, tidied, unique_names
 
+_INDEX = "(index)"
 _TELLING = (
     words.names_time,
     words.names_label,
@@ -31,7 +29,7 @@ _TELLING = (
 
 
 def as_dataset(data: Dataset | pd.DataFrame) -> Dataset:
-    """Keeps every row and the index, sorted if it is of times. Floats are shared with `data`, not copied."""
+    """A wide frame keeps every row and its index, sorted if it is of times, and shares its floats with `data`."""
     if isinstance(data, Dataset):
         return data
     if not isinstance(data, pd.DataFrame):
@@ -65,31 +63,44 @@ def _judge_names(given: tuple[str, ...]) -> tuple[tuple[str, ...], frozenset[str
     return names, telling, tuple((name, unit) for name in names if (unit := words.unit_in_name(name)))
 
 
+def table_of(frame: pd.DataFrame) -> Table:
+    """With an index of times as its first column."""
+    if isinstance(frame.index, pd.DatetimeIndex):
+        frame = frame.reset_index(names=frame.index.name or "time", allow_duplicates=True)
+    return Table(dict(zip(unique_names(frame.columns), (_cells(column) for _, column in frame.items()), strict=True)))
+
+
 def _converted(frame: pd.DataFrame, odd: list[str]) -> Dataset:
-    """Apply the rules for files to the columns that are not plainly sensors."""
+    """Only the columns that may be more than plain sensors go through the rules, which spares copying the rest."""
+    plain = [name for name in frame.columns if name not in odd]
+    may_be_long, vouched = len(plain) <= 3, any(map(words.names_quality, odd))
+    ruled = frame if may_be_long or vouched else frame.drop(columns=[name for name in plain if name not in ("x", "X")])
     has_time = isinstance(frame.index, pd.DatetimeIndex)
-    choices = Choices({"tag": NONE, "time": NONE if has_time else None})
-    table = Table({name: _cells(frame[name]) for name in frame.columns if name in odd or name in ("x", "X")})
-    roles = find_roles(table, choices)
-    index = _time_index(frame, table, roles, choices) if roles.time else frame.index
+    table = table_of(ruled.rename_axis(_INDEX) if has_time else ruled)
+    assembler = Assembler(Choices({"tag": None if may_be_long else NONE, "time": _INDEX if has_time else None}))
+    assembler.learn(table)
+    roles = assembler.roles
     if roles.id and len(ids := distinct(table.columns[roles.id])) > 1:
         raise TsadError(
             f"Column '{roles.id}' names several machines or runs ({listed(ids)}). Keep the rows of one of them, or "
             "drop the column if it is not an ID."
         )
-    changed = [name for name in roles.others if frame[name].dtype != np.float64]
-    sensors = Sensors(len(changed), len(frame), ".", {})
-    for name in changed:
-        sensors.add(name, table.columns[name], Placing(None, len(frame)))
-    sensors.report(choices)
-    kept = set(roles.others) - set(changed) | set(sensors.names)
-    frame = frame.drop(columns=[name for name in table.columns if name not in kept])
-    if sensors.names:
-        frame = frame.assign(**dict(zip(sensors.names, sensors.values, strict=False)))
-    labels = (
-        pd.Series(label_values(roles.label, table.columns[roles.label]), index, name="label") if roles.label else None
-    )
-    return Dataset(frame.set_axis(index), labels, units=sensors.units, notes=tuple(choices.notes))
+    written = frame.index if has_time else frame[roles.time[0]] if len(roles.time) == 1 else None
+    index = pd.DatetimeIndex(written) if written is not None and written.dtype.kind == "M" else None
+    if roles.tag:
+        data = replace(assembler.dataset(table), options={"on_change": assembler.choices.made.get("on_change", [])})
+        return (
+            data if index is None or index.tz is None else data.take(slice(None), data.frame.index.tz_convert(index.tz))
+        )
+    if index is None and roles.time:
+        index = assembler.times(table).rename(roles.time[0])
+        index = index if index.hasnans else unfolded(index, None, assembler.choices, None, True).rename(index.name)
+    shared = {name for name in roles.others if frame[name].dtype == np.float64 and name not in roles.quality}
+    roles.others = [name for name in roles.others if name not in shared]
+    data = assembler.in_place(table, frame.index if index is None else index)
+    frame = frame.drop(columns=[name for name in ruled.columns if name not in (*shared, *data.sensors)])
+    frame = frame.set_axis(data.frame.index).assign(**{name: cells.to_numpy() for name, cells in data.frame.items()})
+    return replace(data, frame=frame, options={})
 
 
 def _cells(column: pd.Series) -> pl.Series:
@@ -98,13 +109,6 @@ def _cells(column: pd.Series) -> pl.Series:
     if column.dtype.kind == "M" and getattr(column.dtype, "tz", None) is not None:
         column = column.dt.tz_convert("UTC")
     return tidied(pl.Series(column if column.dtype.kind in "mM" else column.astype("str")))
-
-
-def _time_index(frame: pd.DataFrame, table: Table, roles: Roles, choices: Choices) -> pd.DatetimeIndex:
-    if len(roles.time) == 1 and frame[roles.time[0]].dtype.kind == "M":
-        return pd.DatetimeIndex(frame[roles.time[0]])
-    times = parse_times({name: table.columns[name] for name in roles.time}, choices)
-    return (times if times.hasnans else unfolded(times, None, choices)).rename(roles.time[0])
 
 
 def _finite(data: Dataset) -> Dataset:

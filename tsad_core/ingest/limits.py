@@ -32,7 +32,7 @@ def check_shape(rows: int, columns: int) -> None:
 
 
 @contextmanager
-def decoding(kind: str) -> Iterator[None]:
+def reading_as(kind: str) -> Iterator[None]:
     """Turn whatever a format's library raises on damaged bytes into a message."""
     try:
         yield

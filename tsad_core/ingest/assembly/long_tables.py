@@ -6,10 +6,15 @@ import polars as pl
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
+from tsad_core.ingest.assembly.arrivals import PATIENCE
+from tsad_core.ingest.assembly.holding import Hold, is_on_change
+from tsad_core.ingest.assembly.row_order import Placing
+from tsad_core.ingest.assembly.sensors import Sensors
 from tsad_core.ingest.cells.values import mixed_units
+from tsad_core.ingest.columns.roles import Roles
 from tsad_core.ingest.limits import check_shape
 from tsad_core.ingest.options import Choices
-from tsad_core.ingest.table import Table, codes_of, distinct, is_text
+from tsad_core.ingest.table import Table, codes_of, distinct, is_text, unique_names
 
 _SECOND = 10**6
 _ROUND_STEPS = np.array(
@@ -20,31 +25,79 @@ _ROUND_STEPS = np.array(
 _MOST_CELLS_A_READING = 50
 
 
-def tag_codes(cells: pl.Series) -> tuple[np.ndarray, list[str]]:
-    """As `codes_of`, but a no-break space doesn't make another tag."""
-    codes, names = codes_of(cells)
-    merged, names = codes_of(pl.Series(names).str.replace_all("\xa0", " ", literal=True))
-    return merged[codes], names
+class Tags:
+    """A long table's tags, in the order of their first appearance in any of its pieces."""
+
+    def __init__(self, choices: Choices, in_pieces: bool) -> None:
+        self.holds: dict[str, Hold] = {}
+        self._choices, self._in_pieces = choices, in_pieces
+
+    def codes(self, cells: pl.Series) -> np.ndarray:
+        """Each row's position among the tags. A no-break space doesn't make another tag."""
+        codes, written = codes_of(cells)
+        names = [unique_names([name.replace("\xa0", " ")])[0] for name in written]
+        self.holds |= {name: Hold() for name in names if name not in self.holds}
+        return pd.Index(list(self.holds)).get_indexer(names)[codes]
+
+    def last_complete(self, times: np.ndarray, codes: np.ndarray) -> int:
+        """The latest time for which no more readings are to be expected."""
+        recent, holds = np.unique(times)[-PATIENCE - 1 :], self.holds.values()
+        newest = np.full(len(holds), recent[0] - 1)
+        np.maximum.at(newest, codes, times)
+        all_known = len(recent) > 1 or any(hold.age for hold in holds)
+        if all_known and (newest == recent[-1]).all() and not self._choices.made.get("tag_step"):
+            return int(recent[-1])
+        lagging = newest[[hold.keeps_pace and hold.age == 1 for hold in holds]].min(initial=recent[-1] - 1)
+        return int(max(lagging, recent[0]) if len(recent) > PATIENCE else lagging)
+
+    def add_to(
+        self, sensors: Sensors, table: Table, roles: Roles, codes: np.ndarray, placing: Placing, runs: np.ndarray | None
+    ) -> None:
+        choices, value = self._choices, str(roles.value)
+        rows_of = dict(zip(self.holds, rows_by_code(codes, len(self.holds)), strict=True))
+        cells, bad = table.columns[value].rechunk(), roles.disowned(table, value)
+        on_change, merged, held = list(choices.made.get("on_change", ())), 0, 0
+        for name, rows in rows_of.items():
+            own = placing.of_rows(rows)
+            if not sensors.add(name, cells.gather(rows), own, None if bad is None else bad[rows]):
+                continue
+            reports = np.flatnonzero(own.values(np.ones(len(rows)), "last") == 1)
+            may_guess = name not in on_change and not choices.firm("on_change") and not self._in_pieces
+            on_change += [name] if may_guess and is_on_change(reports, placing.size) else []
+            merged += len(rows) - len(reports)
+            held += self.holds[name].fill(sensors.values[len(sensors.names) - 1], reports, name in on_change, runs)
+        choices.made |= {"on_change": on_change} if on_change else {}
+        choices.count(len(rows_of), "tag", "Turned a long table of {} into columns.")
+        choices.count(merged, "reading", "Merged {} into another of the same tag and time.")
+        choices.count(held, "cell", "Filled {} of slower tags with their latest reading.")
+        _describe(table, roles.others, rows_of, choices)
 
 
-def rows_by_code(codes: np.ndarray) -> list[np.ndarray]:
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+def rows_by_code(codes: np.ndarray, count: int = 0) -> list[np.ndarray]:
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=count))[:-1])
 
 
-def lined_up(times: np.ndarray, tags: list[np.ndarray], choices: Choices) -> np.ndarray:
+def lined_up(times: np.ndarray, tags: list[np.ndarray], choices: Choices, in_pieces: bool) -> np.ndarray:
     """Each reading's time in microseconds; moved to the nearest usual step if the tags have times of their own."""
-    own = [_ascending(times[rows]) for rows in tags]
-    paces = [np.quantile(np.diff(series), 0.25, method="lower") for series in own if len(series) > 1]
-    if not paces or len(pd.unique(times)) <= 1.2 * max(map(len, own)):
+    seconds = choices.made.get("tag_step", choices.hints.get("tag_step") if in_pieces else choices.firm("tag_step"))
+    if seconds is None and (step := _common_step([times[rows] for rows in tags], times, 20 if in_pieces else 2)):
+        seconds = choices.hints.get("tag_step", step / _SECOND)
+    if not seconds:
         return times
-    pace = np.quantile(paces, 0.25, method="lower")
-    step = int(_ROUND_STEPS[np.argmin(np.abs(np.log(_ROUND_STEPS / pace)))])
+    choices.made["tag_step"], step = seconds, max(1, round(seconds * _SECOND))
     snapped = (times + step // 2) // step * step
     moved = int((snapped != times).sum())
-    choices.count(
-        moved, "reading", f"The tags have times of their own: moved {{}} to the nearest {step / _SECOND:g} s."
-    )
+    choices.count(moved, "reading", f"The tags have times of their own: moved {{}} to the nearest {seconds:g} s.")
     return snapped
+
+
+def _common_step(tags: list[np.ndarray], times: np.ndarray, fewest: int) -> int | None:
+    """None if the tags share their times, or none has the `fewest` readings that it takes to tell."""
+    own = list(map(_ascending, tags))
+    if (most := max(map(len, own))) < fewest or len(pd.unique(times)) <= 1.2 * most:
+        return None
+    paces = [np.quantile(np.diff(series), 0.25, method="lower") for series in own if len(series) > 1]
+    return int(_ROUND_STEPS[np.argmin(np.abs(np.log(_ROUND_STEPS / np.quantile(paces, 0.25, method="lower"))))])
 
 
 def _ascending(times: np.ndarray) -> np.ndarray:
@@ -60,24 +113,7 @@ def check_grid(rows: int, tags: int, readings: int) -> None:
         )
 
 
-def hold_slow_tag(values: np.ndarray, times: np.ndarray, read: np.ndarray, runs: np.ndarray | None) -> int:
-    """Carry a slow tag's readings on until the next is due, and count the cells filled.
-
-    `read` flags the rows at which the tag reported, be it only a status word. A tag that keeps pace keeps its gaps.
-    """
-    rows = np.flatnonzero(read)
-    if len(rows) < 3 or np.median(np.diff(rows)) < 2:
-        return 0
-    last = np.maximum.accumulate(np.where(read, np.arange(len(read)), -1))
-    due = 1.5 * np.median(np.abs(np.diff(times[rows])))
-    held = ~read & (last >= 0) & (times - times[last] < due) & ~np.isnan(values[last])
-    if runs is not None:
-        held &= runs == runs[last]
-    values[held] = values[last[held]]
-    return int(held.sum())
-
-
-def describe_tags(table: Table, columns: list[str], rows_of: dict[str, np.ndarray], choices: Choices) -> None:
+def _describe(table: Table, columns: list[str], rows_of: dict[str, np.ndarray], choices: Choices) -> None:
     """Take units and descriptions from these further columns into the table's own."""
     unused = []
     for column in columns:

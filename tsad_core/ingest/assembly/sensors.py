@@ -23,7 +23,8 @@ class Sensors:
         self.units: dict[str, str] = {}
         self._mark, self._kinds = mark, kinds
         self._missing = Counter[str]()
-        self._states: dict[str, dict[str, float]] = {}
+        self.states: dict[str, dict[str, float]] = {}
+        self.out_of_range: dict[str, np.ndarray] = {}
         self._text: list[str] = []
         self._disowned = 0
 
@@ -46,7 +47,7 @@ class Sensors:
         if signal.missing:
             self._missing.update(signal.missing)
         if signal.states:
-            self._states[name] = signal.states
+            self.states[name] = signal.states
         if unit := signal.unit or words.unit_in_name(name):
             self.units[name] = unit
         return True
@@ -58,10 +59,10 @@ class Sensors:
         said = listed([word for word, _ in self._missing.most_common()])
         choices.count(self._missing.total(), "cell", f"Read {{}} as missing: {said}.")
         choices.count(self._disowned, "reading", "Read {} of bad quality as missing.")
-        for name, states in self._states.items():
+        for name, states in self.states.items():
             numbers = ", ".join(f"{word[:40]} = {number:g}" for word, number in states.items())
             choices.notes.append(f"Read '{name}' as states: {numbers}.")
-        if stated := [name for name in self._states if self._kinds[name] == "states"]:
+        if stated := [name for name in self.states if self._kinds[name] == "states"]:
             choices.made["states"] = stated
         choices.dropped(self._text, "of text")
 

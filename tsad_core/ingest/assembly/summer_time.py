@@ -1,7 +1,7 @@
 """Time zones, and the hour that comes twice when the clocks go back."""
 
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -11,6 +11,7 @@ from tsad_core.errors import TsadError
 from tsad_core.ingest.options import Choices
 
 HOUR = np.timedelta64(3_600_000_000, "us")
+_SLIVER = np.timedelta64(500_000, "us")
 # One zone for each widely used rule of when the clocks change.
 _RULES = (
     "Europe/London",
@@ -29,17 +30,19 @@ _RULES = (
 _zone = cache(ZoneInfo)  # its own cache holds only eight
 
 
+@lru_cache
 def may_come_twice(hour: datetime) -> bool:
     zones = map(_zone, _RULES)
     return any(hour.replace(tzinfo=zone).timestamp() < hour.replace(tzinfo=zone, fold=1).timestamp() for zone in zones)
 
 
 def unfolded(
-    times: pd.DatetimeIndex, series: np.ndarray | None, choices: Choices, latest: pd.Timestamp | None = None
+    times: pd.DatetimeIndex, series: np.ndarray | None, choices: Choices, latest: pd.Timestamp | None, last: bool
 ) -> pd.DatetimeIndex:
     """Times that tell the two passes of a repeated hour apart.
 
-    `series` numbers each row's machine and tag, and `latest` is the last time of any earlier rows.
+    `series` numbers each row's machine and tag, and `latest` is the last time of any earlier rows. Unless these
+    are the `last` rows, more of the same hour may follow.
     """
     zone = choices.preferred("time_zone")
     if zone:
@@ -50,9 +53,21 @@ def unfolded(
     again = _second_pass(wall, series, any_date=bool(zone))
     if zone:
         return _localised(times, zone, again, latest, hinted="time_zone" not in choices.given)
+    hours = wall.astype("datetime64[h]")
+    if (
+        latest is not None
+        and latest.tz is None
+        and may_come_twice((hour := latest.to_numpy().astype("datetime64[h]")).item())
+    ):
+        begun = (wall + HOUR // 2 <= latest.to_numpy()) | (latest.to_numpy() >= hour + HOUR - _SLIVER)
+        again |= (hours == hour) & np.logical_or.accumulate((hours == hour) & begun)
+        last = False
+    elif again.any():
+        last |= hours[again][-1] != hours[-1]
     if not again.any():
         return times
-    hours = wall.astype("datetime64[h]")
+    if not last:  # the first pass is given as it comes, which leaves the second only the hour's very end
+        return pd.DatetimeIndex(np.where(again, hours + HOUR - _SLIVER + (wall - hours) // (HOUR // _SLIVER), wall))
     twice = np.isin(hours, hours[again])
     choices.count(
         int(twice.sum()),

@@ -29,6 +29,12 @@ class Roles:
     quality: dict[str, list[str]] = field(default_factory=dict)  # a column of readings -> those that vouch for it
     others: list[str] = field(default_factory=list)  # in a wide table, the sensors
 
+    def disowned(self, table: Table, name: str) -> np.ndarray | None:
+        """The rows of a column of readings that its quality columns call bad."""
+        found = (bad_quality(quality, table.columns[quality]) for quality in self.quality.get(name, ()))
+        flags = [bad for bad in found if bad is not None]
+        return np.logical_or.reduce(flags) if flags else None
+
 
 def find_roles(table: Table, choices: Choices) -> Roles:
     if len(table.columns) > 5 and all(map(is_stamp, list(table.columns)[-5:])):

@@ -1,103 +1,113 @@
 """Delimited text, read in blocks."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
 from typing import IO
 
+import numpy as np
 import polars as pl
-lazy from chardet import detect
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest.cells.numbers import shown_mark
-from tsad_core.ingest.formats.header import HEAD_ROWS, Row, cell_kind, find_layout
-from tsad_core.ingest.limits import LIMITS, check_limit, decoding
+from tsad_core.ingest.formats.header import HEAD_ROWS, Row, cell_kind, find_header
+from tsad_core.ingest.formats.text import text_blocks
+from tsad_core.ingest.limits import check_limit, reading_as
 from tsad_core.ingest.options import SEPARATORS, Choices
 from tsad_core.ingest.table import Table, is_text, stripped
 
-_BLOCK = 2**22  # characters
 _PLAIN = re.compile(r"|(?i:nan)|[-+]?(?:0|[1-9]\d{0,14})?(?:\.\d*)?(?<![-+])(?:[eE][-+]?\d+)?")
+_STARTS_READING = re.compile(r'"?[-+.\d]|.*\d\d:\d\d')
+_CONTROL = re.compile("[\x01-\x08\x0e-\x19]")
 _NOT_A_TABLE = "The file is not a table. Give delimited text such as CSV (also zipped), Excel, Parquet or .npy."
-# With so few letters among the digits, a free choice of code pages would be a guess.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-
-
-def _decoded(stream: IO[bytes], choices: Choices) -> IO[str]:
-    encoding = choices.given.get("encoding") or detect(stream.read(2**16), include_encodings=_ENCODINGS)["encoding"]
-    if not encoding:
-        raise TsadError(f"{_NOT_A_TABLE} If it is text, set encoding.")
-    choices.made["encoding"] = encoding.lower()
-    stream.seek(0)
-    return io.TextIOWrapper(stream, encoding, errors="replace")
 
 
 def text_tables(stream: IO[bytes], choices: Choices, limited: bool = True) -> Iterator[Table]:
     """One table for each block of lines, and at least one."""
-    with decoding("text"), _decoded(stream, choices) as text:
-        blocks = _blocks(text, limited)
-        first = next(blocks, "").lstrip("\ufeff")
+    with reading_as("text"):
+        blocks = text_blocks(stream, choices, limited)
+        first = next(blocks).lstrip("\ufeff")
         parser = LineParser(first, choices)
         yield parser.table(parser.after_header(first))
         yield from map(parser.table, blocks)
 
 
-def _blocks(text: IO[str], limited: bool) -> Iterator[str]:
-    size = 0
-    while block := text.read(_BLOCK):
-        for _ in range(100):  # to the end of a line that is not inside quotes
-            line = text.readline(LIMITS["characters in a line"] + 1)
-            check_limit("characters in a line", len(line))
-            block += line
-            if '"' not in block or block.count('"') % 2 == 0:
-                break
-        size += len(block)
-        check_limit("unpacked bytes", size * limited)
-        yield block
+def text_rows(text: str) -> list[Row]:
+    """A table that may hold no numbers is cut by the separator that gives the most rows of one width."""
+    if _CONTROL.search(text):
+        raise TsadError(_NOT_A_TABLE)
+    lines = text.lstrip("\ufeff").split("\n")
+
+    def evenness(separator: str) -> tuple[int, int]:
+        widths = Counter(len(row) for _, row in _rows(lines[:HEAD_ROWS], separator) if len(row) > 1)
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    return [row for _, row in _rows(lines, max("\t;,|", key=evenness))]
 
 
 class LineParser:
     """Learns a file's layout from its first lines, and then turns any of its lines into a Table."""
 
-    def __init__(self, first: str, choices: Choices) -> None:
+    def __init__(self, first: str, choices: Choices, names: Sequence[str] = ()) -> None:
+        """`names` are those of an earlier file of the same feed, for one that has no header."""
         self.choices = choices
         lines = first.split("\n", HEAD_ROWS)[:HEAD_ROWS]
-        if re.match(r"\s*(<[?!a-z]|[{[]\s*[\"{[])", first):
+        if re.match(r"\s*(<[?!a-z]|[{[]\s*[\"{[])", first) or len(_CONTROL.findall(first, 0, 1000)) > 20:
             raise TsadError(_NOT_A_TABLE)
         check_limit("characters in a line", max(map(len, lines)))
+        if (asked := choices.firm("separator")) and SEPARATORS[asked] in first:
+            choices.made["separator"] = asked
         choices.made.setdefault("separator", choices.given.get("separator") or _separator(lines))
         self.separator = SEPARATORS[choices.made["separator"]]
         numbered = list(_rows(lines, self.separator))
         rows = [row for _, row in numbered]
-        self.layout = find_layout(rows, choices)
-        self._header_lines = numbered[self.layout.start - 1][0] if self.layout.start else 0
-        self.has_readings = any(map(self._is_reading, rows[self.layout.start :]))
-        self._schema = self._types(rows[self.layout.start :])
+        self.header = find_header(rows, choices)
+        if not choices.made["header_row"] and len(names) == len(self.header.names):
+            self.header.names = list(names)
+        self._header_lines = numbered[self.header.start - 1][0] if self.header.start else 0
+        readings = list(filter(self._is_reading, rows[self.header.start :]))
+        self.has_readings = bool(readings)
+        self._usual_width = self._width = int(np.quantile([len(row) for row in readings] or 0, 0.1, method="higher"))
+        self._schema = self._types(rows[self.header.start :])
 
     def after_header(self, first: str) -> str:
         return "".join(first.split("\n", self._header_lines)[self._header_lines :])
 
-    def split(self, line: str) -> Row:
+    def _split(self, line: str) -> Row:
         return next(_rows([line], self.separator))[1]
 
-    def table(self, lines: str) -> Table:
+    def live_table(self, text: str) -> Table:
+        """A feed must go on past a line that its writer never finished, which may end in the middle of a number."""
+        lines, kept = text.split("\n")[:-1], []
+        for line, after in zip_longest(lines, lines[1:], fillvalue=""):
+            if _STARTS_READING.match(line):
+                is_open = line.count('"') % 2 and re.search(rf'(^|[{self.separator}])"[^"]*$', line)
+                width = len(line.split()) if self.separator == " " else line.count(self.separator) + 1
+                is_short, self._width = width < min(self._width, self._usual_width), width
+                if is_short or (is_open and (not after or _STARTS_READING.match(after))):
+                    self.choices.lose(1, "line", f"Skipped {{}} that is cut short: '{line[:40]}'.")
+                    continue
+            kept.append(line + "\n")
+        return self.table("".join(kept), live=True)
+
+    def table(self, lines: str, live: bool = False) -> Table:
         """The last column of `cells` is a spare, which shows the rows that are too long."""
         if self.separator == " ":
             lines = "\n".join(" ".join(line.split()) for line in lines.split("\n"))
         *columns, spare = self._cells(self._without_torn_end(lines)).get_columns()
         if '"' in lines and lines.count("\n") > len(spare):
             self._check_quotes([*columns, spare])
-        table = Table(dict(zip(self.layout.names, columns, strict=True)), self.layout.units, self.layout.descriptions)
+        table = Table(dict(zip(self.header.names, columns, strict=True)), self.header.units, self.header.descriptions)
         too_long = spare.count()
-        if too_long > max(2, len(spare) / 100):
+        if too_long > max(2, len(spare) / (2 if live else 100)):
             raise TsadError(
                 f"{too_long:,} rows have more cells than the header's {len(columns)}, such as the row that starts with "
                 f"'{str(columns[0][spare.is_not_null().arg_max() or 0])[:40]}'. Check separator and header_row, and "
                 "that numbers with a comma in them are quoted."
             )
-        self.choices.count(too_long, "row", "Dropped {} with more cells than the header.")
+        self.choices.lose(too_long, "row", "Dropped {} with more cells than the header.")
         if too_long:
             table.keep(spare.is_null().to_numpy())
         return table
@@ -109,7 +119,7 @@ class LineParser:
         whole, _, last = lines.rpartition("\n")
         before = whole[whole.rfind("\n") + 1 :]
         in_quotes = whole.count('"') % 2 or before.count('"') % 2
-        if in_quotes or not re.match(r'"?[-+.\d]', last) or len(self.split(last)) >= len(self.split(before)):
+        if in_quotes or not re.match(r'"?[-+.\d]', last) or len(self._split(last)) >= len(self._split(before)):
             return lines
         self.choices.notes.append("Dropped the last line, which is cut short.")
         return whole
@@ -118,7 +128,7 @@ class LineParser:
         """While a file is only a line or two long, a title with a number in it must not pass for a reading."""
         kinds = Counter(map(cell_kind, row))
         values = kinds["number"] + kinds["time"]
-        fits_header = self.choices.made["header_row"] > 0 and len(row) == len(self.layout.names) > 2
+        fits_header = self.choices.made["header_row"] > 0 and len(row) == len(self.header.names) > 2
         return values > kinds["word"] or (fits_header and values > 1)
 
     def _check_quotes(self, columns: list[pl.Series]) -> None:
@@ -131,13 +141,11 @@ class LineParser:
     def _types(self, rows: list[Row]) -> dict[str, type[pl.DataType]]:
         """Columns that start with plain numbers are parsed straight to floats, unless a point might group digits."""
         rows = rows[:50]
-        mark = self.choices.given.get("decimal") or shown_mark(
-            pl.Series([c for row in rows for c in row], dtype=pl.String)
-        )
+        mark = self.choices.firm("decimal") or shown_mark(pl.Series([c for row in rows for c in row], dtype=pl.String))
         points = mark == "." or (mark is None and self.separator == ",")
         if mark == ".":
             self.choices.made["decimal"] = mark
-        width = len(self.layout.names)
+        width = len(self.header.names)
         plain = [points and all(_PLAIN.fullmatch(row[n]) for row in rows if n < len(row)) for n in range(width)]
         return {str(n): pl.Float64 if is_plain else pl.String for n, is_plain in enumerate([*plain, False])}
 

@@ -21,7 +21,7 @@ _TITLE_ROWS = 10  # so many rows running with a time are readings, however narro
 
 
 @dataclass
-class Layout:
+class Header:
     names: list[str]
     start: int  # the first row of readings
     units: dict[str, str] = field(default_factory=dict)
@@ -92,7 +92,7 @@ def _at(row: Row, position: int) -> str:
     return row[position] if position < len(row) else ""
 
 
-def find_layout(rows: list[Row], choices: Choices) -> Layout:
+def find_header(rows: list[Row], choices: Choices) -> Header:
     """`rows` are the first rows of a text file or a sheet, their cells stripped."""
     check_limit("columns", max(map(len, rows), default=0))
     if not any(map(any, rows)):
@@ -114,11 +114,11 @@ def find_layout(rows: list[Row], choices: Choices) -> Layout:
     if header < 0:
         choices.notes.append("The file has no header, so its columns are named by their position.")
     names = _names(rows, header, start, body) if header >= 0 else [""] * max(body.used or [0]) + [""]
-    layout = Layout(unique_names(names), start)
+    found = Header(unique_names(names), start)
     skipped = [row for n, row in enumerate(rows[:start]) if n != header and any(row)]
-    skipped = [row for row in skipped if not _annotate(layout, row, header >= 0 and row in rows[header:start])]
+    skipped = [row for row in skipped if not _annotate(found, row, header >= 0 and row in rows[header:start])]
     choices.count(len(skipped), "row", "Skipped {} of titles or remarks above the readings.")
-    return layout
+    return found
 
 
 def _first_reading(rows: list[Row], body: _Body, least: int) -> int:
@@ -190,19 +190,19 @@ def _counts_rows(rows: list[Row]) -> bool:
     return [_at(row, 0) for row in rows[:3]] in (["1", "2", "3"], ["0", "1", "2"])
 
 
-def _annotate(layout: Layout, row: Row, below_header: bool) -> bool:
+def _annotate(header: Header, row: Row, below_header: bool) -> bool:
     """Take a row as units or descriptions, if it is either."""
-    cells = {name: cell for name, cell in zip(layout.names, row, strict=False) if cell}
+    cells = {name: cell for name, cell in zip(header.names, row, strict=False) if cell}
     if not cells:
         return False
     is_summary = words.says_total(row[0]) and any(cell_kind(cell) == "number" for cell in row)  # "min" is a unit too
     unit_like = sum(map(words.is_unit, cells.values())) * 3 >= len(cells) and not is_summary
-    if not layout.units and (words.names_unit(row[0]) or (below_header and unit_like)):
+    if not header.units and (words.names_unit(row[0]) or (below_header and unit_like)):
         units = {name: re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell) for name, cell in cells.items()}
-        layout.units = {name: unit for name, unit in units.items() if unit not in ("", "-")}
+        header.units = {name: unit for name, unit in units.items() if unit not in ("", "-")}
         return True
     worded = below_header and len(cells) > 1 and any(" " in cell for cell in cells.values())
-    if not layout.descriptions and (words.names_description(row[0]) or worded):
-        layout.descriptions = cells
+    if not header.descriptions and (words.names_description(row[0]) or worded):
+        header.descriptions = cells
         return True
     return False

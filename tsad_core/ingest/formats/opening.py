@@ -1,14 +1,18 @@
 """From a path to tables. Formats are told by their first bytes, never by the file's name."""
 
+import bz2
 import gzip
+import io
+import lzma
 import mmap
 import re
 import zipfile
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
@@ -16,15 +20,24 @@ import pyarrow as pa
 lazy from pyarrow import parquet
 
 from tsad_core.errors import TsadError
-from tsad_core.ingest.formats.delimited import text_tables
-from tsad_core.ingest.formats.workbook import check_sheet_sizes, is_workbook, sheet_table
-from tsad_core.ingest.limits import check_limit, check_shape, decoding
+from tsad_core.ingest.formats.delimited import text_rows, text_tables
+from tsad_core.ingest.formats.header import Row
+from tsad_core.ingest.formats.text import Decoder
+from tsad_core.ingest.formats.workbook import check_sheet_sizes, is_workbook, sheet_rows, sheet_table
+from tsad_core.ingest.limits import check_limit, check_shape, reading_as
 from tsad_core.ingest.options import Choices
-from tsad_core.ingest.table import Table, stacked, tidied, unique_names
+from tsad_core.ingest.table import Table, as_text, stacked, tidied, unique_names
 from tsad_core.storage.files import expanded
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
-_GZIP, _ZIP, _XLS, _PARQUET, _NPY = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x93NUMPY"
+_PACKERS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"(\xb5/\xfd": zstd.open,
+}
+_ZIP, _XLS, _PARQUET, _NPY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x93NUMPY"
+_SMALL_BYTES = 50 << 20
 _SLAB_CELLS = 2**21
 _CLUTTER = re.compile(r"(?i)(^|/)(__MACOSX/|\.|readme|licen[cs]e)|(/|\.(md|pdf|png|jpe?g|html?|json|xml|docx?))$")
 
@@ -38,14 +51,15 @@ def files_in(path: str | Path, limited: bool = True) -> list[Opener]:
         check_limit("bytes", path.stat().st_size * limited)
     except (OSError, ValueError) as error:
         raise TsadError(f"Can't open {path}: {getattr(error, 'strerror', error)}. Check the path.") from error
-    if start.startswith(_GZIP):
-        return [cast(Opener, partial(gzip.open, path))]
+    for magic, unpack in _PACKERS.items():
+        if start.startswith(magic):
+            return [partial(unpack, path)]
     members = _members(path, limited) if start.startswith(_ZIP) else []
     return members or [lambda: path.open("rb")]
 
 
 def _members(path: Path, limited: bool) -> list[Opener]:
-    with decoding("a zip archive"), zipfile.ZipFile(path) as archive:
+    with reading_as("a zip archive"), zipfile.ZipFile(path) as archive:
         check_limit("files in an archive", len(archive.infolist()))
         check_limit("unpacked bytes", sum(member.file_size for member in archive.infolist()) * limited)
         if is_workbook(archive):
@@ -67,7 +81,7 @@ def _open_member(path: Path, name: str) -> Iterator[IO[bytes]]:
 
 def tables_of(opener: Opener, choices: Choices, limited: bool = True) -> Iterator[Table]:
     """The file's rows, block by block."""
-    with decoding("a table"), opener() as stream:
+    with reading_as("a table"), opener() as stream:
         start = stream.read(8)
         stream.seek(0)
         if start.startswith(_PARQUET):
@@ -75,9 +89,28 @@ def tables_of(opener: Opener, choices: Choices, limited: bool = True) -> Iterato
         elif start.startswith(_NPY):
             yield _array_table(stream)
         elif start.startswith((_ZIP, _XLS)):
-            yield _workbook_table(stream, start, choices)
+            yield sheet_table(_checked_workbook(stream), choices)
         else:
             yield from text_tables(stream, choices, limited)
+
+
+def rows_of(opener: Opener) -> list[Row]:
+    """A small table's cells as text, whether they hold any readings or not."""
+    with reading_as("a table"), opener() as stream:
+        content = stream.read(_SMALL_BYTES + 1)
+        if len(content) > _SMALL_BYTES:
+            raise TsadError(
+                f"A table of this kind can have at most {_SMALL_BYTES >> 20} MB. Check that it is the right file."
+            )
+        if content.startswith((_ZIP, _XLS)):
+            return sheet_rows(_checked_workbook(io.BytesIO(content)))
+        if content.startswith(_PARQUET):
+            columns = stacked(list(_parquet_tables(io.BytesIO(content), True))).columns
+            return [
+                list(columns),
+                *map(list, zip(*(as_text(cells).fill_null("") for cells in columns.values()), strict=True)),
+            ]
+        return text_rows(Decoder(Choices({})).text(content, last=True))
 
 
 def whole_table(opener: Opener, choices: Choices) -> Table:
@@ -102,19 +135,19 @@ def _returnable(cells: pl.Series) -> pl.Series:
     return pl.Series(pa.array(values, mask=cells.is_null().to_numpy() if cells.has_nulls() else None))
 
 
-def _workbook_table(stream: IO[bytes], start: bytes, choices: Choices) -> Table:
-    if start.startswith(_ZIP):
+def _checked_workbook(stream: IO[bytes]) -> bytes:
+    if stream.read(4) == _ZIP:
         with zipfile.ZipFile(stream) as archive:
             if not is_workbook(archive):
                 raise TsadError("The archive holds another archive. Unpack it, and give the files inside.")
             check_limit("unpacked bytes", sum(member.file_size for member in archive.infolist()))
             check_sheet_sizes(archive)
-        stream.seek(0)
-    return sheet_table(stream.read(), choices)
+    stream.seek(0)
+    return stream.read()
 
 
 def _parquet_tables(stream: IO[bytes], limited: bool) -> Iterator[Table]:
-    with decoding("Parquet"):
+    with reading_as("Parquet"):
         file = parquet.ParquetFile(stream, pre_buffer=False, buffer_size=2**16)
         names = unique_names(file.schema_arrow.names)
         check_shape(file.metadata.num_rows * limited, len(names))
@@ -133,7 +166,7 @@ def _from_arrow(cells: pa.Array) -> pl.Series:
 
 def _array_table(stream: IO[bytes]) -> Table:
     form = np.lib.format
-    with decoding("a NumPy array"):
+    with reading_as("a NumPy array"):
         old = form.read_magic(stream) == (1, 0)
         shape, _, kind = (form.read_array_header_1_0 if old else form.read_array_header_2_0)(stream)
         if len(shape) not in (1, 2) or (kind.names and len(shape) == 2) or not (kind.names or kind.kind in "biuf"):

@@ -8,8 +8,8 @@ import polars as pl
 lazy import fastexcel
 
 from tsad_core.errors import TsadError
-from tsad_core.ingest.formats.header import HEAD_ROWS, Row, cell_kind, find_layout
-from tsad_core.ingest.limits import check_limit, decoding
+from tsad_core.ingest.formats.header import HEAD_ROWS, Row, cell_kind, find_header
+from tsad_core.ingest.limits import check_limit, reading_as
 from tsad_core.ingest.options import Choices, Question, listed
 from tsad_core.ingest.table import Table, as_text, stripped
 
@@ -29,22 +29,28 @@ def check_sheet_sizes(archive: zipfile.ZipFile) -> None:
 
 
 def sheet_table(content: bytes, choices: Choices) -> Table:
-    with decoding("a workbook"):
+    with reading_as("a workbook"):
         book = fastexcel.read_excel(content)
         sheet, text = _chosen_sheet(book, choices)
         exact = _load(book, sheet, "float")  # as text, numbers are rounded
     choices.made["sheet"] = sheet
-    layout = find_layout(_head(text), choices)
-    columns = [_column(*pair) for pair in zip(text[layout.start :], exact[layout.start :], strict=True)]
-    return Table(dict(zip(layout.names, columns, strict=False)), layout.units, layout.descriptions)
+    header = find_header(_rows(text.head(HEAD_ROWS)), choices)
+    columns = [_column(*pair) for pair in zip(text[header.start :], exact[header.start :], strict=True)]
+    return Table(dict(zip(header.names, columns, strict=False)), header.units, header.descriptions)
+
+
+def sheet_rows(content: bytes) -> list[Row]:
+    """The first sheet as text."""
+    book = fastexcel.read_excel(content)
+    return _rows(_load(book, book.sheet_names[0], "string"))
 
 
 def _load(book: Any, sheet: str, kind: str) -> pl.DataFrame:
     return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind).to_polars()
 
 
-def _head(text: pl.DataFrame) -> list[Row]:
-    return [[(cell or "").strip() for cell in row] for row in text.head(HEAD_ROWS).iter_rows()]
+def _rows(text: pl.DataFrame) -> list[Row]:
+    return [[(cell or "").strip() for cell in row] for row in text.iter_rows()]
 
 
 def _chosen_sheet(book: Any, choices: Choices) -> tuple[str, pl.DataFrame]:
@@ -68,7 +74,7 @@ def _chosen_sheet(book: Any, choices: Choices) -> tuple[str, pl.DataFrame]:
 
 
 def _readings(text: pl.DataFrame) -> float:
-    rows = _head(text)
+    rows = _rows(text.head(HEAD_ROWS))
     return sum(any(cell_kind(cell) == "number" for cell in row) for row in rows) * len(text) / max(1, len(rows))
 
 
