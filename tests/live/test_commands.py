@@ -11,7 +11,7 @@ import tsad_core as tsad
 from tests.plants import plant, with_offset
 from tsad_app.cli import main
 from tsad_app.commands import score
-from tsad_core.ingest import streaming
+from tsad_core.ingest.sources import chunks
 
 
 @pytest.fixture
@@ -95,7 +95,7 @@ def test_a_place_kept_for_another_model_is_refused(site, capsys):
 
 
 def test_scoring_in_chunks_writes_the_same_files(site, monkeypatch, capsys):
-    monkeypatch.setattr(streaming, "_CELLS_A_CHUNK", 1)
+    monkeypatch.setattr(chunks, "_CELLS_A_CHUNK", 1)
     for way in ("--chunks", "--no-chunks"):
         assert main(["score", "m.tsad", "new.csv", way, "-o", f"s{way}.csv", "--events", f"e{way}.csv"]) == 0
     for table in "se":

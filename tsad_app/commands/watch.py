@@ -17,7 +17,7 @@ import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_core.engine import Stream, Update
 from tsad_core.errors import Damaged
-from tsad_core.live import Follower, Lines, whole_lines
+from tsad_core.ingest import ByteStream, FileTail
 from tsad_core.storage import read_archive, replacing, write_archive
 
 _POLL_SECONDS = 0.25
@@ -35,22 +35,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     monitor = shared.tuned_model(arguments)
-    stream, reading = monitor.stream(learn=arguments.learn), (monitor.provenance.reading, shared.reading(arguments))
+    stream = monitor.stream(learn=arguments.learn)
+    remembered, options = monitor.provenance.reading, shared.reading(arguments)
     if str(arguments.file) == "-":
         if arguments.state:
             raise tsad.TsadError("Standard input has no place to go back to. Leave out --state, or follow a file.")
-        return _read_input(stream, Lines(*reading))
+        return _read_input(stream, ByteStream(cast(io.BufferedReader, sys.stdin.buffer), remembered, **options))
     place = arguments.state or arguments.model.with_name(f"{arguments.model.name}.{arguments.file.name}.watch")
     shared.check_outputs(arguments, [place], [arguments.model, arguments.file])
     if not arguments.file.is_file() and not place.exists():
         raise tsad.TsadError(f"There is no file {arguments.file}. Check the path.")
     with _alone(place):
-        follower = Follower(arguments.file, *reading)
-        stream = _resume(place, stream, follower) if place.exists() else stream
+        stream, cursor = _resume(place, stream, arguments.file) if place.exists() else (stream, None)
+        follower = FileTail(arguments.file, remembered, cursor=cursor, **options)
         return _follow(stream, follower, place, arguments.once)
 
 
-def _follow(stream: Stream, follower: Follower, place: Path, once: bool) -> None:
+def _follow(stream: Stream, follower: FileTail, place: Path, once: bool) -> None:
     """The place moves on just after the events are printed, and a signal to stop waits for both."""
     with _deferred_signals() as received:
         while not received:
@@ -61,32 +62,25 @@ def _follow(stream: Stream, follower: Follower, place: Path, once: bool) -> None
                 continue
             update = stream.push(data)
             with replacing(place) as draft:
-                state = {"file": str(follower.path.absolute()), "follower": follower.state(), "stream": stream.state()}
+                state = {"file": str(follower.path.absolute()), "follower": follower.cursor, "stream": stream.state()}
                 write_archive(draft, "watch", state)
                 _print(update)
 
 
-def _read_input(stream: Stream, lines: Lines) -> None:
-    waiting = b""
-    while written := cast(io.BufferedReader, sys.stdin.buffer).read1(1 << 20):
-        whole = whole_lines(waiting := waiting + written)
-        if whole:
-            waiting = waiting[len(whole) :]
-            _print(stream.push(lines.read(whole)))
-    if waiting:
-        _print(stream.push(lines.read(waiting)))
+def _read_input(stream: Stream, source: ByteStream) -> None:
+    while (data := source.read()) is not None:
+        _print(stream.push(data))
     _print(stream.finish())
 
 
-def _resume(place: Path, fresh: Stream, follower: Follower) -> Stream:
-    def restore(state: dict[str, Any]) -> Stream:
-        if state["file"] != str(follower.path.absolute()):
+def _resume(place: Path, fresh: Stream, file: Path) -> tuple[Stream, dict[str, Any]]:
+    def restore(state: dict[str, Any]) -> tuple[Stream, dict[str, Any]]:
+        if state["file"] != str(file.absolute()):
             raise tsad.TsadError(f"It was kept for {state['file']}.")
         stream = Stream.from_state(state["stream"], fresh.monitor)
         if bool(stream.engine.learner) != bool(fresh.engine.learner):
             raise tsad.TsadError("It was kept with another choice of --learn.")
-        follower.restore(state["follower"])
-        return stream
+        return stream, state["follower"]
 
     try:
         return read_archive(place, "watch", restore)

@@ -12,7 +12,8 @@ from tsad_app.locations import workspace
 from tsad_app.prerequisites import empty_state, require_data
 from tsad_app.text import literal
 from tsad_core import Dataset, Monitor
-from tsad_core.live import Board, Follower
+from tsad_core.ingest import FileTail
+from tsad_core.live import Board
 from tsad_core.prepare import describe_rows, typical_step
 
 TICK_SECONDS = 1.0
@@ -57,7 +58,7 @@ class Replay:
 @dataclass
 class Following:
     board: Board
-    follower: Follower
+    follower: FileTail
     running: bool = True
     heard: float | None = None  # when rows last came
 
@@ -90,7 +91,7 @@ def follow(monitor: Monitor) -> Following | None:
     path = st.selectbox("File", files, None, placeholder="Choose a file", label_visibility="collapsed", width=520)
     if path is None:
         return None
-    feed = _kept(monitor, path, lambda: Following(Board(monitor), Follower(path, monitor.provenance.reading, {})))
+    feed = _kept(monitor, path, lambda: Following(Board(monitor), FileTail(path, monitor.provenance.reading)))
     st.button("Start over", icon=":material/replay:", on_click=_forget)
     return feed
 

@@ -80,7 +80,9 @@ def save_dataset(folder: Path, data: Dataset) -> None:
     beside = {name: series for name, series in (("labels", data.labels), ("runs", data.runs)) if series is not None}
     rows = pd.DataFrame({name: series.array for name, series in beside.items()}, data.frame.index)
     rows.assign(row=False).to_parquet(folder / "rows.parquet")  # a table with no column would lose its length
-    about = {name: getattr(data, name) for name in ("sensors", "units", "descriptions", "options", "notes")}
+    if data.out_of_range is not None:
+        data.out_of_range.to_parquet(folder / "out_of_range.parquet")
+    about = {name: getattr(data, name) for name in ("sensors", "units", "descriptions", "options", "notes", "states")}
     write_json(folder / "about.json", about | {"names": {name: series.name for name, series in beside.items()}})
 
 
@@ -90,6 +92,7 @@ def load_dataset(folder: Path) -> Dataset:
     return Dataset(
         pd.DataFrame(values, rows.index, about["sensors"], copy=False),
         **{column: rows[column].rename(name) for column, name in about["names"].items()},
-        **{name: about[name] for name in ("units", "descriptions", "options")},
+        **{name: about[name] for name in ("units", "descriptions", "options", "states")},
         notes=tuple(about["notes"]),
+        out_of_range=pd.read_parquet(flags) if (flags := folder / "out_of_range.parquet").exists() else None,
     )
