@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -11,7 +12,9 @@ import tsad_core as tsad
 from tests.plants import plant, with_offset
 from tsad_app.cli import main
 from tsad_app.commands import score
+from tsad_core.ingest import FileTail
 from tsad_core.ingest.sources import chunks
+from tsad_core.live import Board, Runner, runner
 
 
 @pytest.fixture
@@ -111,3 +114,42 @@ def test_a_large_file_that_is_newest_first_is_read_whole(site, tmp_path, monkeyp
     for name in ("new", "reversed"):
         assert main(["score", "m.tsad", f"{name}.csv", "-o", f"{name}-scores.csv"]) == 0
     pd.testing.assert_frame_equal(pd.read_csv("new-scores.csv"), pd.read_csv("reversed-scores.csv"))
+
+
+def test_a_file_that_stops_growing_is_told_once_and_so_is_its_return(site, tmp_path, capsys, monkeypatch):
+    (header, lines, _), live, now = site, tmp_path / "live.csv", [1.7e9]
+    monkeypatch.setattr(runner, "time", SimpleNamespace(time=lambda: now[0]))
+
+    def watch(minutes_later):
+        now[0] += 60 * minutes_later
+        main(["watch", "m.tsad", "live.csv", "--once"])
+        return [(line["kind"], line["status"]) for line in map(json.loads, capsys.readouterr().out.splitlines())]
+
+    append(live, header, *lines[:50])
+    assert [watch(0), watch(29), watch(2), watch(600)] == [[], [], [("silent", "open")], []]
+    append(live, *lines[50:60])
+    assert [watch(1), watch(1)] == [[("silent", "ended")], []]
+
+
+def test_a_torn_line_is_told_and_the_watch_goes_on(site, tmp_path, capsys):
+    (header, lines, expected), live = site, tmp_path / "live.csv"
+    append(live, header, *lines[:50])
+    main(["watch", "m.tsad", "live.csv", "--once"])
+    append(live, lines[50][:20] + b'"12,3\n', *lines[51:])
+    main(["watch", "m.tsad", "live.csv", "--once"])
+    notice, rest = capsys.readouterr().out.split("\n", 1)
+    assert json.loads(notice)["kind"] == "lost rows" and told(rest) == expected
+
+
+def test_a_board_whose_source_fails_is_stale_until_it_reads_again(site):
+    source = FileTail("new.csv")
+    board, read = Board(Runner(tsad.load("m.tsad").stream(), source)), source.read
+
+    def refuse():
+        raise tsad.TsadError("Could not read new.csv.")
+
+    stale = []
+    for source.read in (read, refuse, read):
+        board.advance(1)
+        stale.append(board.is_stale)
+    assert stale == [False, True, False] and board.rows == 2600

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,9 @@ import tsad_core as tsad
 from tsad_app.commands import arguments as shared
 from tsad_app.commands.terminal import progress_bar, say
 from tsad_core import exports
-from tsad_core.engine import STATES, Update
-from tsad_core.ingest import LIMITS, NeedsWholeFile, read_chunks
+from tsad_core.engine import STATES
+from tsad_core.ingest import LIMITS, FileChunks, NeedsWholeFile
+from tsad_core.live import Runner
 from tsad_core.plurals import counted
 
 WHOLE_FILE_BYTES = 500 << 20  # a larger file is worked through in chunks
@@ -43,10 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     shared.check_outputs(arguments, [arguments.output, arguments.events], [arguments.model, *arguments.files])
     monitor = shared.tuned_model(arguments)
-    events, summary = _score_as_size_allows(monitor, arguments)
+    events, said = _score_as_size_allows(monitor, arguments)
     if arguments.events:
         exports.write_table(arguments.events, exports.events_table(events))
-    print(f"{summary}\nSaved {' and '.join(map(str, filter(None, [arguments.output, arguments.events])))}")
+    print(f"{said}\nSaved {' and '.join(map(str, filter(None, [arguments.output, arguments.events])))}")
 
 
 def score_files(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tsad.Result:
@@ -74,36 +74,23 @@ def _score_as_size_allows(monitor: tsad.Monitor, arguments: argparse.Namespace) 
 
 
 def _score_chunks(monitor: tsad.Monitor, arguments: argparse.Namespace) -> tuple[pd.DataFrame, str]:
-    ended, states, missing = [], np.zeros(len(STATES), int), np.zeros(len(monitor.sensors), int)
-    stream = monitor.stream()
-
-    def updates() -> Iterator[Update]:
-        for chunk in read_chunks(
-            arguments.files[0], remembered=monitor.provenance.reading, **shared.reading(arguments)
-        ):
-            say(chunk.notes)
-            yield stream.push(chunk)
-        yield stream.finish()
+    source = FileChunks(arguments.files[0], monitor.provenance.reading, **shared.reading(arguments))
+    runner, ended, states, notices = Runner(monitor.stream(), source), [], np.zeros(len(STATES), int), {}
 
     def tables(bar: tqdm) -> Iterator[pd.DataFrame]:
-        for update in updates():
+        for update, changes, notes in runner:
+            say(notes)
             ended.extend(update.ended)
             states[:] += np.bincount(update.codes, minlength=len(STATES))
-            missing[:] += update.missing.sum(axis=0) if len(update) else 0
+            notices.update({change["id"]: change["message"] for change in changes if change["type"] == "notice"})
             bar.update(len(update))
             if len(update):
                 yield exports.row_table(update.to_frame())
-        if not states[: STATES.index("off") + 1].any():
+        if states.sum() == states[STATES.index("no data")] + states[STATES.index("warming up")]:
             raise tsad.TsadError("No row could be scored: the readings are missing, or the gaps too frequent.")
 
     with tqdm(desc="Scoring", unit=" rows", unit_scale=True, mininterval=2) as bar:
         exports.write_table(arguments.output, tables(bar))
-    rows = int(states.sum())
-    shares = ", ".join(f"{count / rows:.1%} {state}" for state, count in zip(STATES, states, strict=True) if count)
-    notices = (
-        f"{name} has no usable reading in {count:,} rows."
-        for name, count in zip(monitor.sensors, missing, strict=True)
-        if count > rows / 100 and name not in monitor.muted
-    )
-    summary = "\n".join(chain([f"Result({rows:,} rows, {counted(len(ended), 'event')}; {shares})"], notices))
-    return stream.table(ended), summary
+    shares = ", ".join(f"{n / states.sum():.1%} {state}" for state, n in zip(STATES, states, strict=True) if n)
+    summary = f"Result({states.sum():,} rows, {counted(len(ended), 'event')}; {shares})"
+    return runner.stream.table(ended), "\n".join([summary, *notices.values()])

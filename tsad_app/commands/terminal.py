@@ -1,5 +1,6 @@
 """What commands print while they work. It goes to standard error, which leaves standard output for results."""
 
+import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -29,3 +30,16 @@ def progress_bar(stage: str) -> Iterator[Callable[[Progress], None]]:
 def say(lines: Iterable[str]) -> None:
     for line in lines:
         print(line, file=sys.stderr)
+
+
+@contextmanager
+def deferred_signals() -> Iterator[list[int]]:
+    received: list[int] = []
+    before = {
+        kind: signal.signal(kind, lambda got, _: received.append(got)) for kind in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield received
+    finally:
+        for kind, handler in before.items():
+            signal.signal(kind, handler)

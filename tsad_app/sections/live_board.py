@@ -8,13 +8,13 @@ import streamlit as st
 from tsad_app import charts
 from tsad_app.prerequisites import empty_state, require_result
 from tsad_app.sections.live_feeds import TICK_SECONDS, Feed, Replay
-from tsad_app.text import literal, notice, tell
-from tsad_core import Dataset, TsadError
+from tsad_app.text import literal, notice
+from tsad_core import Dataset
 from tsad_core.figures import live_figure, theme
 from tsad_core.live import Board
 from tsad_core.prepare import describe_rows, listed
 
-_MOST_LISTED = 200
+_MOST_LISTED, _MOST_NOTICES = 200, 4
 _SIGNS = {"normal": "✓", "alarm": "▲", "off": "■", "no data": "?", "warming up": "…"}
 
 
@@ -24,13 +24,13 @@ def show(feed: Feed) -> None:
 
 def _tick(feed: Feed) -> None:
     if feed.running:
-        try:
-            feed.advance()
-        except TsadError as error:
-            feed.running = False
-            tell(error, "error")
+        feed.advance()
         if not feed.running:
             st.rerun()
+    if feed.board.failure:
+        notice(feed.board.failure, "error")
+    for text in [*(one["message"] for one in feed.board.runner.notices[:_MOST_NOTICES]), *feed.board.losses]:
+        notice(text, "warning")
     if feed.board.recent.empty:
         text = "Press Play to send the selected data through the model, row by row."
         with empty_state("No rows yet", text if isinstance(feed, Replay) else "Waiting for the file's first rows."):
@@ -52,13 +52,17 @@ def _now(feed: Feed) -> None:
         tone, word = theme.STATE_COLOURS[state], f"{_SIGNS[state]} {state.capitalize()}"
         if state == "normal" and latest["score"] > board.monitor.policy.threshold:
             tone, word = theme.SELECTED, "△ High score<small>Too brief for an alarm so far</small>"
+        if board.is_stale:
+            tone, word = theme.STATE_COLOURS["no data"], f"? Not monitored<small>It was last {state}</small>"
         st.html(f'<div class="tsad-state" style="--tone: {tone}">{word}</div>', width=210)
         st.metric("Score", theme.number(latest["score"]), help=f"The threshold is {threshold}.", width=90)
         st.metric("Latest row", theme.moment(latest.name), help="The newest row that has been scored.", width=240)
         if isinstance(feed, Replay):
-            st.metric("Replayed", theme.percent(feed.given / len(feed.data)), help="Of the selected data.")
-        elif feed.heard is not None:
-            waited = describe_rows(max(1, round(time.monotonic() - feed.heard)), 10**9)
+            st.metric(
+                "Replayed", theme.percent(feed.source.given / len(feed.source.data)), help="Of the selected data."
+            )
+        else:
+            waited = describe_rows(max(1, round(time.time() - board.runner.heard)), 10**9)
             st.metric("File last grew", f"{waited} ago", help="The state is only as fresh as the file.")
 
 
@@ -77,7 +81,7 @@ def _top_sensors(board: Board) -> None:
 
 def _events(feed: Feed) -> None:
     events = feed.board.events
-    if isinstance(feed, Replay) and feed.done:
+    if isinstance(feed, Replay) and feed.board.runner.finished:
         _check_against_batch(events)
     if events.empty:
         st.caption("No events so far.")

@@ -1,8 +1,8 @@
 """Where the Live page's rows come from. A feed lasts as long as its tab, and moves only while the page is open."""
 
-import time
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -11,9 +11,9 @@ from tsad_app import selection
 from tsad_app.locations import workspace
 from tsad_app.prerequisites import empty_state, require_data
 from tsad_app.text import literal
-from tsad_core import Dataset, Monitor
-from tsad_core.ingest import FileTail
-from tsad_core.live import Board
+from tsad_core import Monitor, TsadError
+from tsad_core.ingest import FileTail, Slices
+from tsad_core.live import Board, Runner
 from tsad_core.prepare import describe_rows, typical_step
 
 TICK_SECONDS = 1.0
@@ -34,40 +34,30 @@ _MOST_CELLS = 1_000_000  # in one push
 @dataclass
 class Replay:
     board: Board
-    data: Dataset
+    source: Slices
     speed: int | None = None  # rows a second; None is as fast as it goes
     running: bool = False
-    given: int = 0
-
-    @property
-    def done(self) -> bool:
-        return self.given >= len(self.data)
 
     def advance(self) -> None:
-        rows, deadline = max(1, _MOST_CELLS // len(self.data.sensors)), time.monotonic() + TICK_SECONDS / 2
-        goal = len(self.data) if self.speed is None else self.given + round(self.speed * TICK_SECONDS)
-        while self.running and self.given < goal and time.monotonic() < deadline:
-            stop = min(self.given + rows, goal, len(self.data))
-            self.board.push(self.data.take(slice(self.given, stop)))
-            self.given = stop
-            if self.done:
-                self.board.finish()
-                self.running = False
+        most = max(1, _MOST_CELLS // len(self.source.data.sensors))
+        self.source.rows = min(most, round((self.speed or most) * TICK_SECONDS))
+        self.board.advance(0 if self.speed and not self.source.finished else TICK_SECONDS / 2)
+        self.running = not self.board.runner.finished and not self.board.failure
 
 
 @dataclass
 class Following:
     board: Board
-    follower: FileTail
+    path: Path
     running: bool = True
-    heard: float | None = None  # when rows last came
 
     def advance(self) -> None:
-        workspace().sources.allowed(self.follower.path)  # it may have become a link since it was chosen
-        deadline = time.monotonic() + TICK_SECONDS / 2
-        while time.monotonic() < deadline and (rows := self.follower.read()) is not None:
-            self.board.push(rows)
-            self.heard = time.monotonic() if len(rows) else self.heard
+        try:
+            workspace().sources.allowed(self.path)  # it may have become a link since it was chosen
+        except TsadError as error:
+            self.board.failure = str(error)
+        else:
+            self.board.advance(TICK_SECONDS / 2)
 
 
 Feed = Replay | Following
@@ -75,13 +65,20 @@ Feed = Replay | Following
 
 def replay(monitor: Monitor) -> Replay:
     data = require_data()
-    feed = _kept(monitor, workspace().datasets.key(str(selection.get("data"))), lambda: Replay(Board(monitor), data))
+
+    def start() -> Replay:
+        source = Slices(data)
+        return Replay(Board(Runner(monitor.stream(), source)), source)
+
+    feed = _kept(monitor, workspace().datasets.key(str(selection.get("data"))), start)
     speeds = _speeds(typical_step(data.take(slice(1000))))
     feed.speed = speeds[st.selectbox("Speed", speeds, len(speeds) // 2, label_visibility="collapsed", width=190)]
     label, icon = ("Pause", "pause") if feed.running else ("Play", "play_arrow")
     toggle = {"on_click": setattr, "args": [feed, "running", not feed.running]}
-    st.button(label, type="primary", icon=f":material/{icon}:", disabled=feed.done, **toggle)  # type: ignore[arg-type]
-    st.button("Start over", icon=":material/replay:", disabled=not feed.given and not feed.running, on_click=_forget)
+    st.button(label, type="primary", icon=f":material/{icon}:", disabled=feed.board.runner.finished, **toggle)  # type: ignore[arg-type]
+    st.button(
+        "Start over", icon=":material/replay:", disabled=not feed.source.given and not feed.running, on_click=_forget
+    )
     return feed
 
 
@@ -91,7 +88,8 @@ def follow(monitor: Monitor) -> Following | None:
     path = st.selectbox("File", files, None, placeholder="Choose a file", label_visibility="collapsed", width=520)
     if path is None:
         return None
-    feed = _kept(monitor, path, lambda: Following(Board(monitor), FileTail(path, monitor.provenance.reading)))
+    source = FileTail(path, monitor.provenance.reading)
+    feed = _kept(monitor, path, lambda: Following(Board(Runner(monitor.stream(), source)), path))
     st.button("Start over", icon=":material/replay:", on_click=_forget)
     return feed
 

@@ -1,29 +1,46 @@
 """What a live display shows of a stream: its latest rows, the sensors most to blame now, and its events."""
 
+import time
+
 import numpy as np
 import pandas as pd
 
-from tsad_core.api import Monitor
-from tsad_core.dataset import Dataset
-from tsad_core.engine.stream import Update
+from tsad_core.engine import Update
+from tsad_core.errors import TsadError
+from tsad_core.live.runner import Runner
 
 SHOWN_ROWS = 1000
 MOST_EVENTS = 10_000
+_MOST_LOSSES = 3
 
 
 class Board:
-    def __init__(self, monitor: Monitor) -> None:
-        self.monitor, self.stream = monitor, monitor.stream()
+    def __init__(self, runner: Runner) -> None:
+        self.runner, self.stream, self.monitor = runner, runner.stream, runner.stream.monitor
+        self.failure = ""  # why the source could not be read, the last time that it was tried
+        self.losses: list[str] = []
         self.recent = pd.DataFrame()  # score and state of the latest rows
         self.rows = 0
         self._ended: list[np.void] = []
         self._latest: Update | None = None
 
-    def push(self, rows: Dataset) -> None:
-        self._take(self.stream.push(rows))
+    def advance(self, seconds: float) -> None:
+        """Take a step, and more for up to so many seconds while there are rows."""
+        deadline, self.failure = time.monotonic() + seconds, ""
+        try:
+            for step in self.runner:
+                self._take(step.update)
+                lost = (change["message"] for change in step.changes if change.get("kind") == "lost rows")
+                self.losses = [*self.losses, *lost][-_MOST_LOSSES:]
+                if time.monotonic() >= deadline:
+                    return
+        except TsadError as error:
+            self.failure = str(error)
 
-    def finish(self) -> None:
-        self._take(self.stream.finish())
+    @property
+    def is_stale(self) -> bool:
+        """Whether the latest row's state says nothing of the machine now."""
+        return bool(self.failure) or self.runner.silent
 
     @property
     def events(self) -> pd.DataFrame:

@@ -44,9 +44,12 @@ def suspect_periods(data: Dataset, plan: Plan) -> list[Suspect]:
         return []
     rows = chosen[:: 1 + len(chosen) * len(sensors) // (_GROUP_ROWS * _MOST_CELLS)]
     values = np.column_stack([without_placeholders(data.frame[name].to_numpy()[rows]) for name in sensors])
-    name = (lambda row: str(data.frame.index[row])) if data.has_time else int
-    ends = [(rows[max(start, 0)], rows[min(stop, len(rows)) - 1], at) for start, stop, at in _stretches(values)]
-    return [Suspect(*sorted([name(first), name(last)]), sensors[at]) for first, last, at in ends]
+    suspects = []
+    for start, stop, sensor in _stretches(values):
+        ends = rows[[max(start, 0), min(stop, len(rows)) - 1]]
+        first, last = data.frame.index[ends].sort_values().map(str) if data.has_time else ends.tolist()
+        suspects.append(Suspect(first, last, sensors[sensor]))
+    return suspects
 
 
 def _stretches(rows: np.ndarray) -> list[tuple[int, int, int]]:
@@ -72,7 +75,8 @@ def _stretches(rows: np.ndarray) -> list[tuple[int, int, int]]:
         if np.array_equal(trusted, before):
             break
     return [
-        ((a - 1) * _GROUP_ROWS, (b + 1) * _GROUP_ROWS, distance[a:b].sum(axis=0).argmax()) for a, b in spans.tolist()
+        ((a - 1) * _GROUP_ROWS, (b + 1) * _GROUP_ROWS, int(distance[a:b].sum(axis=0).argmax()))
+        for a, b in spans.tolist()
     ]
 
 
