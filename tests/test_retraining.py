@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
-from tsad_core.retraining import before_and_after, normal_rows, retrain
+from tsad_core.evaluate import fit_baseline
+from tsad_core.retraining import Lesson, before_and_after, normal_rows, refit, retrain, rows_in, training_data
 from tsad_core.review import Review
 
 NEW_NORMAL, FAULT = (200, 260), (500, 540)
@@ -55,3 +57,35 @@ def test_quiet_time_leaves_out_all_that_is_in_doubt():
     assert rows[50:100].all() and not rows[np.r_[10:20, 30:40, 205:260, 505:540]].any()
     with pytest.raises(tsad.TsadError, match="nothing new"):
         retrain(healthy, result, review)
+
+
+def test_an_untuned_model_stays_untuned_and_a_tuned_threshold_is_carried_over():
+    healthy, new, result, review = reviewed("1min")
+    plain = retrain(healthy, result, review)
+    assert plain.policy == plain.default_policy
+    halfway = [(np.median(one.healthy_scores) + one.policy.threshold) / 2 for one in (result.monitor, plain)]
+    at_halfway = result.monitor.tuned(threshold=halfway[0]).score(new)
+    carried = refit(at_halfway.monitor, training_data(healthy, result, review))
+    assert carried.policy.threshold == pytest.approx(halfway[1])
+
+
+def test_old_against_new_counts_the_files_own_labels():
+    _, new, result, _ = reviewed("1min")
+    labels = pd.Series(np.isin(np.arange(800), range(*FAULT)).astype(float), new.index)
+    old = result.monitor.score(tsad.Dataset(new, labels))
+    table = before_and_after(old, old.tuned(threshold=1e9), Review())
+    assert table.loc["faults caught"].tolist() == [1, 0] and table.loc["confirmed faults"].tolist() == [1, 1]
+    assert table.loc["recall", "old"] > 0.9 and table.loc["recall", "new"] == 0
+
+
+@pytest.mark.parametrize("step", ["1min", None])
+def test_a_retrained_model_knows_what_it_has_learnt(step):
+    healthy, new, result, review = reviewed(step)
+    data = training_data(healthy, result, review)
+    after = refit(result.monitor, data).score(new)
+    learnt = normal_rows(result, review)
+    assert (rows_in(after.data, data) == learnt).all()
+    assert not Lesson.of(data, after, review, quiet=False).added.any()
+    assert fit_baseline(after.monitor, data).provenance.rows == after.monitor.provenance.rows
+    if step:
+        assert (after.monitor.preparation.plan.healthy_rows(after.data, after.monitor.step) == learnt).all()

@@ -1,9 +1,9 @@
 """Train again with what a review has shown, and set the new model beside the old."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,12 @@ import pandas as pd
 from tsad_core.api import Monitor, Result, fit
 from tsad_core.compute.streaks import cover, streak_bounds
 from tsad_core.dataset import Dataset
-from tsad_core.engine.series import STATES
 from tsad_core.errors import TsadError
+from tsad_core.evaluate import Truth, alarm_metrics, alarm_totals
 from tsad_core.ingest import as_dataset
 from tsad_core.models.healthy import BLOCKS, FOLDS
 from tsad_core.prepare.plan import Plan
-from tsad_core.prepare.timeline import describe_rows, run_starts
+from tsad_core.prepare.timeline import Span, describe_rows, run_starts
 from tsad_core.progress import Progress
 from tsad_core.review import Review
 
@@ -35,49 +35,75 @@ def retrain(
 ) -> Monitor:
     """`result`'s model, trained again on its `healthy` data plus the periods judged normal, less confirmed faults.
 
-    `quiet` also adds the time that raised no alarm.
+    Args:
+        healthy: What the model was trained on; for a retrained one, the last round's `training_data`.
+        result: Its result on the reviewed data.
+        review: The verdicts on that data.
+        quiet: Also learn the time that raised no alarm and had no condition standing.
+        progress: Called with an object that has `stage` and `done`, from 0 to 1.
+        cancel: The work stops when this returns true.
+
+    Example:
+        monitor = retrain(healthy, result, review)
     """
     return refit(result.monitor, training_data(healthy, result, review, quiet=quiet), progress=progress, cancel=cancel)
 
 
 def refit(old: Monitor, data: Dataset, **reporting: Any) -> Monitor:
-    """Settings, plan, delays and mutes carry over. The threshold is set afresh, as new scores have a new scale."""
+    """Settings, plan, tuning and mutes carry over."""
     new = fit(data, old.model, old.provenance.seed, **reporting, **asdict(_plan(old, data)), **old.settings)
-    span: dict[str, Any] = {"start": str(data.frame.index.min()), "end": str(data.frame.index.max())}
     sentinels = np.union1d(new.preparation.scaling.sentinels, old.preparation.scaling.sentinels)
     return replace(
-        new,
+        new.tuned(**_tuning(old, new)),
         preparation=replace(new.preparation, scaling=replace(new.preparation.scaling, sentinels=sentinels)),
-        policy=replace(old.policy, threshold=new.policy.threshold),
-        provenance=replace(new.provenance, reading=old.provenance.reading, notes=list(data.notes), **span),
+        provenance=replace(new.provenance, reading=old.provenance.reading, notes=list(data.notes)),
         muted=tuple(name for name in old.muted if name in new.sensors),
         renames=old.renames,
     )
 
 
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """What a review has to teach a model, as flags for rows."""
+
+    healthy: Dataset  # at the model's step
+    kept: np.ndarray  # of the healthy data
+    dropped: np.ndarray  # of the healthy data: learnt before, and since judged abnormal
+    added: np.ndarray  # of the reviewed data: judged normal, and not learnt before
+
+    @classmethod
+    def of(cls, healthy: Dataset | pd.DataFrame, result: Result, review: Review, quiet: bool) -> Self:
+        monitor, scored = result.monitor, result.data
+        healthy = monitor.preparation.match(as_dataset(healthy), monitor.renames)
+        if healthy.has_time != scored.has_time:
+            raise TsadError("Only one of the healthy and the reviewed data has times, so they cannot be joined.")
+        old_rows, new_rows = _identities(healthy, scored)
+        learnt = monitor.preparation.plan.healthy_rows(healthy, monitor.step)
+        dropped = learnt & np.isin(old_rows, new_rows[review.rows(scored, *NEVER_LEARNT)])
+        added = normal_rows(result, review, quiet=quiet) & ~np.isin(new_rows, old_rows[learnt & ~dropped])
+        return cls(healthy, learnt & ~dropped, dropped, added)
+
+
 def training_data(healthy: Dataset | pd.DataFrame, result: Result, review: Review, *, quiet: bool = False) -> Dataset:
     """What `retrain` learns from, with each unbroken stretch as a run. It is the next retraining's healthy data."""
-    monitor, scored = result.monitor, result.data
-    healthy = monitor.preparation.match(as_dataset(healthy), monitor.renames)
-    if healthy.has_time != scored.has_time:
-        raise TsadError("Only one of the healthy and the reviewed data has times, so they cannot be joined.")
-    shared = [name for name in healthy.sensors if name in scored.frame]
-    old_rows, new_rows = (_identities(data, shared) for data in (healthy, scored))
-    kept = monitor.preparation.plan.healthy_rows(healthy, monitor.step)
-    faulty = kept & np.isin(old_rows, new_rows[review.rows(scored, *NEVER_LEARNT)])
-    kept &= ~faulty
-    added = normal_rows(result, review, quiet=quiet) & ~np.isin(new_rows, old_rows[kept])
-    if not added.any() and not faulty.any():
+    lesson = Lesson.of(healthy, result, review, quiet)
+    more, less = int(lesson.added.sum()), int(lesson.dropped.sum())
+    if not more and not less:
         raise TsadError("The review gives nothing new to learn. Mark a false alarm, or also learn the quiet time.")
-    more, less = (describe_rows(int(flags.sum()), monitor.step) for flags in (added, faulty))
-    note = f"Retrained with {more} of reviewed data" + (f", and without {less} judged abnormal" * bool(faulty.any()))
-    return replace(_joined(healthy, kept, scored, added), notes=(f"{note}.",))
+    note = f"Retrained with {describe_rows(more, result.monitor.step)} of reviewed data"
+    note += f", and without {describe_rows(less, result.monitor.step)} judged abnormal." if less else "."
+    return replace(_joined(lesson.healthy, lesson.kept, result.data, lesson.added), notes=(note,))
+
+
+def rows_in(data: Dataset, training: Dataset) -> np.ndarray:
+    """Flags for the rows of `data` that are also in the training data."""
+    return np.isin(*_identities(data, training))
 
 
 def normal_rows(result: Result, review: Review, *, quiet: bool = False) -> np.ndarray:
     """Flags for the scored rows to learn: false alarms, with the calm rows that lead up to them."""
     data, judged = result.data, review.rows(result.data, "false alarm")
-    doubtful = review.rows(data, *NEVER_LEARNT, "unsure") | _in_events(result)
+    doubtful = review.rows(data, *NEVER_LEARNT, "unsure") | _in_events(result) | (result.state == "standing").to_numpy()
     if data.labels is not None:
         doubtful |= data.labels.to_numpy() == 1
     lead = np.array([result.monitor.detector.context + 1, 0])
@@ -86,28 +112,44 @@ def normal_rows(result: Result, review: Review, *, quiet: bool = False) -> np.nd
 
 
 def before_and_after(old: Result, new: Result, review: Review) -> pd.DataFrame:
-    """How two models fare on the same history, by its verdicts. A row for each measure; columns old and new."""
+    """How two models fare on the same history, by its labels and verdicts.
+
+    A row for each measure, NaN where the labels don't allow it, and the columns old and new.
+    """
 
     def measures(result: Result) -> dict[str, float]:
-        alarm, spans = result.alarm.to_numpy(), review.bounds(result.data).tolist()
-
-        def alarmed(*kinds: str) -> list[bool]:
-            judged = zip(review.verdicts, spans, strict=True)
-            return [bool(alarm[a:b].any()) for verdict, (a, b) in judged if verdict.verdict in kinds and a < b]
-
-        faults, false = alarmed("fault", "instrument"), alarmed("false alarm")
-        watched = result.state.isin(STATES[:2]).sum()
+        labels, alarm = review.labels(result.data), result.alarm.to_numpy()
+        metrics = alarm_totals(result) | alarm_metrics(result, labels)
+        faults = len(Truth.of(result, labels).faults)
+        judged = zip(review.verdicts, review.bounds(result.data).tolist(), strict=True)
+        false = [alarm[a:b].any() for verdict, (a, b) in judged if verdict.verdict == "false alarm" and a < b]
         return {
-            "events": len(result.events),
-            "events without a verdict": int((review.events(result)["verdict"] == "").sum()),
-            "confirmed faults": len(faults),
-            "faults caught": sum(faults),
+            "events": metrics["events"].value,
+            "events without a verdict": sum(not one.verdict for one in review.judgements(result)),
+            "confirmed faults": faults,
+            "faults caught": round(faults and metrics["caught"].value * faults),
             "known false alarms": len(false),
             "false alarms still raised": sum(false),
-            "time in alarm": alarm.sum() / watched if watched else np.nan,
+            "time in alarm": metrics["in_alarm"].value,
+            "recall": metrics["recall"].value,
+            "false alarm rate": metrics["far"].value,
         }
 
     return pd.DataFrame({"old": measures(old), "new": measures(new)})
+
+
+def _tuning(old: Monitor, new: Monitor) -> dict[str, Any]:
+    """What the user changed in the old policy.
+
+    Scores have a new scale, so a threshold keeps its share of the way from the healthy median to the default.
+    """
+    default = asdict(old.default_policy)
+    tuning = {name: value for name, value in asdict(old.policy).items() if value != default[name]}
+    if "threshold" in tuning:
+        old_middle, new_middle = (float(np.median(monitor.healthy_scores)) for monitor in (old, new))
+        share = (old.policy.threshold - old_middle) / ((default["threshold"] - old_middle) or 1)
+        tuning["threshold"] = new_middle + share * (new.policy.threshold - new_middle)
+    return tuning
 
 
 def _plan(old: Monitor, data: Dataset) -> Plan:
@@ -116,13 +158,21 @@ def _plan(old: Monitor, data: Dataset) -> Plan:
     actions = {name: action for name, action in plan.actions.items() if name in sensors}
     return replace(
         plan,
-        ranges=(),
+        ranges=_periods(data),
         exclude=(),
         screen=False,  # a person has judged the added rows
         actions=actions | dict.fromkeys(sensors - set(old.sensors), "ignore"),
         prior=[edge for edge in plan.prior if sensors.issuperset(edge)],
         groups=[[name for name in group if name in sensors] for group in plan.groups],
     )
+
+
+def _periods(data: Dataset) -> list[Span]:
+    """The first and last time of each run, so that the model knows which periods it has learnt."""
+    if not data.has_time:
+        return []
+    index, starts = data.frame.index, np.flatnonzero(run_starts(data))
+    return sorted(zip(index[starts], index[np.r_[starts[1:], len(data)] - 1], strict=True))
 
 
 def _joined(healthy: Dataset, kept: np.ndarray, scored: Dataset, added: np.ndarray) -> Dataset:
@@ -144,12 +194,17 @@ def _in_zone(frame: pd.DataFrame, zone: object) -> pd.DataFrame:
     return frame.tz_localize(None).tz_localize(zone, ambiguous=np.ones(len(frame), bool), nonexistent="shift_forward")
 
 
-def _identities(data: Dataset, sensors: list[str]) -> np.ndarray:
+def _identities(one: Dataset, other: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """The same for rows with the same time and readings, as when the healthy data is part of the reviewed file."""
-    if not data.has_time:
-        return pd.util.hash_pandas_object(data.frame[sensors], index=False).to_numpy()
-    frame = data.frame[sensors[:_COMPARED_SENSORS]]
-    return pd.util.hash_pandas_object(frame.set_axis(frame.index.as_unit("ns").asi8)).to_numpy()
+    shared = [name for name in one.sensors if name in other.frame]
+
+    def hashed(data: Dataset) -> np.ndarray:
+        if not data.has_time:
+            return pd.util.hash_pandas_object(data.frame[shared], index=False).to_numpy()
+        frame = data.frame[shared[:_COMPARED_SENSORS]]
+        return pd.util.hash_pandas_object(frame.set_axis(frame.index.as_unit("ns").asi8)).to_numpy()
+
+    return hashed(one), hashed(other)
 
 
 def _stretches(data: Dataset, flags: np.ndarray) -> list[pd.DataFrame]:

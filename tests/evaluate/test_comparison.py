@@ -57,6 +57,12 @@ def test_without_labels_every_model_gets_the_first_ones_number_of_events(monitor
     assert list(comparison.table().index) == ["events", "in_alarm"] and not comparison.curves
 
 
+@pytest.mark.parametrize("bursts", [[], [(100, 130, 0.9), (110, 120, 5)]])
+def test_without_labels_the_first_model_shows_what_scoring_gives(monitor, data, bursts):
+    result = scoring(monitor.score(data.frame), (700, 710, 0.5), *bursts)
+    assert compare({"first": result}).first.alarm.equals(result.alarm)
+
+
 def test_a_fault_that_breaks_up_near_its_top_is_still_one_event_of_the_budget(monitor, data):
     noise = [(start, start + 5, 2) for start in range(600, 1400, 50)]
     ragged = scoring(

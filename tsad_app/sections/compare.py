@@ -1,24 +1,22 @@
 """The parts of the Compare page."""
 
 import hashlib
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from tsad_app import charts, selection
+from tsad_app import charts, jobs, selection
 from tsad_app.locations import workspace
 from tsad_app.navigation import button_to, go_to
 from tsad_app.prerequisites import result_key, scored
-from tsad_app.text import notice
-from tsad_core import Monitor, Result, TsadError
-from tsad_core.evaluate import BASELINE, METRICS, Comparison, Truth, check_rows, compare, event_spans, fit_baseline
+from tsad_app.text import notice, telling_errors
+from tsad_core import Result, TsadError
+from tsad_core.evaluate import BASELINE, METRICS, Comparison, Truth, check_rows, compare, event_spans
 from tsad_core.exports import table_bytes
 from tsad_core.figures import curves_figure, scores_figure, theme
-from tsad_core.models import Scores
-from tsad_core.workspace import ModelEntry
+from tsad_core.workspace import ModelEntry, baseline_job, find_baseline
 
 _BASELINE_NAME = "PCA baseline"
 _BEST = theme.faded(theme.HEALTHY, 0.12)
@@ -52,11 +50,11 @@ def choose_budget(result: Result, labels: pd.Series | None) -> int | None:
         "threshold is set, without labels, to give at most the same number of events in this data."
     )
     options = ["Each model's own", "Equal budget"]
-    fair = options[0 if Truth.of(result, labels).surveyed else 1]  # unless false alarms count, the lowest would win
+    own = len(event_spans(result))
+    fair = options[1 if own and not Truth.of(result, labels).surveyed else 0]  # else the lowest threshold would win
     if st.segmented_control("Thresholds", options, default=fair, required=True, help=help) == options[0]:
         return None
-    own = max(len(event_spans(result)), 1)
-    return st.number_input("Events for each model", 1, max(own, 100_000), own, help=help, width=180)
+    return st.number_input("Events for each model", 1, max(own, 100_000), max(own, 1), help=help, width=180)
 
 
 def comparison_of(result: Result, others: list[ModelEntry], labels: pd.Series | None, budget: int | None) -> Comparison:
@@ -70,8 +68,8 @@ def comparison_of(result: Result, others: list[ModelEntry], labels: pd.Series | 
             keys.append(workspace().results.key(entry.id, data))
         except TsadError as error:
             notice(f"{entry.name} is left out. {error}", "warning")
-    if current.kind != BASELINE:
-        results |= _baseline(current, result.monitor, _BASELINE_NAME + " " * (_BASELINE_NAME in results))
+    if current.kind != BASELINE and (baseline := _baseline(current.id, data)):
+        results[_BASELINE_NAME + " " * (_BASELINE_NAME in results)] = baseline
     marks = labels if labels is None else hashlib.sha1(labels.to_numpy(np.float32).tobytes()).hexdigest()
     key = repr((keys, [(name, one.monitor.policy) for name, one in results.items()], marks, budget))
     return _compared(key, results, labels, budget)
@@ -151,25 +149,23 @@ def _short_names(comparison: Comparison) -> list[str]:
     return short if len(set(short)) == len(short) else list(comparison.results)
 
 
-def _baseline(entry: ModelEntry, monitor: Monitor, name: str) -> dict[str, Result]:
-    """An uploaded model doesn't say what it learnt from, so the selected data's healthy data is tried."""
-    datasets, data = workspace().datasets, str(selection.get("data"))
-    healthy = datasets.find(entry.dataset) or datasets.healthy_for(data)
-    try:
-        return {name: _scored_baseline(result_key() + datasets.key(healthy.id), monitor, healthy.id, data)}
-    except TsadError as error:
-        notice(f"There is no baseline: {healthy.name} can't train it. {error}", "warning")
-        return {}
-
-
-@st.cache_resource(max_entries=2, show_spinner="Training the baseline")
-def _scored_baseline(key: str, _monitor: Monitor, healthy: str, data: str) -> Result:
-    result = fit_baseline(_monitor, workspace().datasets.load(healthy)).score(workspace().datasets.load(data))
-    return replace(result, scores=Scores(result.scores.score))  # blame is not shown here, and is large
+def _baseline(model: str, data: str) -> Result | None:
+    """None while its job runs, or if there can be none. The page then says which."""
+    if baseline := find_baseline(workspace(), model, data):
+        return baseline
+    if (job := baseline_job(workspace(), model, data)).live:
+        jobs.watch(job.id)
+    elif not (baseline := find_baseline(workspace(), model, data)):  # it may have just finished
+        notice(f"There is no baseline. {job.outcome.get('why', job.error)}", "warning")
+        if "why" not in job.outcome:
+            st.button(
+                "Train the baseline", on_click=telling_errors()(baseline_job), args=[workspace(), model, data, True]
+            )
+    return baseline
 
 
 @st.cache_resource(max_entries=4, show_spinner="Comparing")
 def _compared(key: str, _results: dict[str, Result], _labels: pd.Series | None, budget: int | None) -> Comparison:
-    comparison = compare(_results, _labels, budget)
+    comparison = compare(_results, _labels, budget) if budget else Comparison(_results, _labels, None)
     _ = comparison.metrics  # under the spinner
     return comparison

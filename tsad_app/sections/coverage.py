@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from tsad_app import selection
+from tsad_app.locations import workspace
 from tsad_app.prerequisites import result_key
 from tsad_app.sections.tuning import tune
 from tsad_app.text import literal, notice
@@ -14,6 +15,8 @@ from tsad_app.widgets import bound, paged, select
 from tsad_core import Dataset, Monitor, Result
 from tsad_core.figures import theme
 from tsad_core.prepare import clock, describe_rows, listed, positions, run_starts, span_rows
+from tsad_core.retraining import rows_in
+from tsad_core.workspace import retraining_data
 
 _FEW, _MOST_SHOWN, _NOTICES_A_PAGE = 3, 12, 5
 _STATES = {
@@ -122,6 +125,8 @@ def _notices(key: str, _result: Result) -> pd.DataFrame:
 @st.cache_resource(max_entries=16, show_spinner=False)
 def _trained_share(key: str, _result: Result, same_data: bool) -> float:
     monitor, data = _result.monitor, _result.data
+    if training := retraining_data(workspace(), str(selection.get("model"))):
+        return float(rows_in(data, training).mean())
     if not same_data and not (data.has_time and monitor.step):
         return 0
     trained = replace(monitor.preparation.plan, off=None).healthy_rows(data, monitor.step) & ~_result.rows.off

@@ -1,27 +1,30 @@
 """Drift, and retraining from the review, with the old and the new model side by side before the user switches."""
 
+import pandas as pd
 import streamlit as st
 
 from tsad_app import charts, jobs, selection
 from tsad_app.locations import workspace
-from tsad_app.prerequisites import scored
-from tsad_app.text import literal, notice, tell
+from tsad_app.prerequisites import result_key, scored
+from tsad_app.text import literal, notice, showing_errors, tell
 from tsad_core import Result
+from tsad_core.evaluate import METRICS
 from tsad_core.explain import drift
 from tsad_core.figures import score_figure, theme
 from tsad_core.prepare import describe_rows
-from tsad_core.retraining import before_and_after, normal_rows
+from tsad_core.retraining import Lesson, before_and_after
 from tsad_core.review import Review
-from tsad_core.workspace import ModelEntry, latest_retraining, start_retraining
+from tsad_core.workspace import ModelEntry, latest_retraining, learnt_data, start_retraining
 
 _MOST_DRIFTED = 8
+_RECALL_SLACK = 0.05  # alarms that clear a little sooner are no loss
 _DRIFT_HELP = (
     "Judged on the last third of the data, without confirmed faults and planned work. A sensor has drifted if its "
     "median is more than 1.5 standard deviations from its healthy mean, or a quarter of its readings are outside "
     "its healthy range."
 )
 _QUIET_HELP = (
-    "Also learn all the time that raised no alarm. It helps with drift, but a missed fault would be learnt too."
+    "Also learn the time with no alarm and no condition. It helps with drift, but a missed fault would be learnt too."
 )
 
 
@@ -44,7 +47,8 @@ def retrain(result: Result, review: Review) -> None:
     new = workspace().models.find(job.outcome.get("retrained") if job else None)
     if job and job.state == "failed":
         notice(job.error, "error")
-    _start(result, review, old, data, again=new is not None)
+    with showing_errors():
+        _start(result, review, old, data, again=new is not None)
     if new:
         _compare(result, scored(new.id, data), review, new)
 
@@ -59,15 +63,17 @@ def _start(result: Result, review: Review, old: ModelEntry, data: str, again: bo
     said, controls = st.empty(), st.container(horizontal=True, vertical_alignment="center")
     button, key = controls.container(width="content"), f"quiet-{old.id}-{data}"
     quiet = controls.checkbox("Also learn the quiet time", key=key, help=_QUIET_HELP, persist_state="session")
-    added = int(normal_rows(result, review, quiet=quiet).sum())
-    possible = bool(added or (healthy.id == data and review))
-    length = describe_rows(added, result.monitor.step if result.data.has_time else None)
+    with st.spinner("Finding what there is to learn"):
+        key = repr((result_key(), result.monitor.policy, datasets.key(healthy.id), review, quiet))
+        added, dropped = _lesson(key, result, review, old.id, healthy.id, quiet) if review or quiet else (0, 0)
+    more, less = (describe_rows(rows, result.monitor.step) for rows in (added, dropped))
     said.markdown(
-        f"Trains the same model on {literal(healthy.name)}"
-        + f" plus {length} of this data" * bool(added)
-        + ", without confirmed faults and planned work."
-        if possible
-        else "There is nothing new to learn yet. Mark an event as a false alarm, or also learn the quiet time."
+        f"Trains the model again on what it has learnt from {literal(healthy.name)}"
+        + f", plus {more} of this data" * bool(added)
+        + f", without {less} judged abnormal" * bool(dropped)
+        + "."
+        if (possible := bool(added or dropped))
+        else "There is nothing new to learn. Mark an event as a false alarm, or also learn the quiet time."
     )
     label, kind = ("Retrain again", "secondary") if again else ("Retrain from the verdicts", "primary")
     if button.button(label, type=kind, icon=":material/model_training:", disabled=not possible):  # type: ignore[arg-type]
@@ -75,17 +81,38 @@ def _start(result: Result, review: Review, old: ModelEntry, data: str, again: bo
         st.rerun()
 
 
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _lesson(key: str, _result: Result, _review: Review, model: str, healthy: str, quiet: bool) -> tuple[int, int]:
+    lesson = Lesson.of(learnt_data(workspace(), model, healthy), _result, _review, quiet)
+    return int(lesson.added.sum()), int(lesson.dropped.sum())
+
+
 def _compare(old: Result, new: Result, review: Review, entry: ModelEntry) -> None:
     table, labels = before_and_after(old, new, review), review.labels(old.data)
-    if (lost := table.loc["faults caught", "old"] - table.loc["faults caught", "new"]) > 0:
-        notice(f"The new model catches {lost:.0f} fewer of the confirmed faults than the old one.", "warning")
+    if losses := _losses(table):
+        notice(" ".join(["The new model does worse on the known faults.", *losses]), "warning")
     for column, name, result in zip(st.columns(2), ("old", "new"), (old, new), strict=True):
         with column, st.container(border=True):
             st.markdown(f"**{name.capitalize()} model**")
             _measures(table[name].to_dict())
             charts.show(score_figure(result, labels=labels, height=270), key=f"{name}-model")
-    st.caption("The new model has learnt from this very history, so it may do less well on the next.")
-    st.button("Switch to the new model", type="primary", on_click=_switch, args=[entry])
+    tuned = old.monitor.policy.threshold != old.monitor.default_policy.threshold
+    st.caption(
+        "The new model has learnt from this very history, so it may do less well on the next."
+        + " Its threshold was moved from its default as far as the old one's was at the time." * tuned
+    )
+    st.button("Switch to the new model", type="secondary" if losses else "primary", on_click=_switch, args=[entry])
+
+
+def _losses(table: pd.DataFrame) -> list[str]:
+    (caught, now_caught), (recall, now_recall) = table.loc["faults caught"], table.loc["recall"]
+    fewer = f"It catches {now_caught:,.0f}, where the old one catches {caught:,.0f}."
+    less = (
+        f"Its recall is {theme.percent(now_recall)}, where the old one's is {theme.percent(recall)}."
+        if recall > 0
+        else ""
+    )
+    return [fewer] * bool(now_caught < caught) + [less] * bool(now_recall < recall - _RECALL_SLACK)
 
 
 def _measures(counts: dict[str, float]) -> None:
@@ -95,12 +122,16 @@ def _measures(counts: dict[str, float]) -> None:
     unjudged = f"{counts['events without a verdict']:,.0f} of them have no verdict."
     measures = (
         ("Events", f"{counts['events']:,.0f}", f"On this data. {unjudged}"),
-        ("Faults caught", of("faults caught", "confirmed faults"), "Confirmed faults during which the alarm is on."),
+        ("Faults caught", of("faults caught", "confirmed faults"), "Known from labels or verdicts."),
         ("False alarms", of("false alarms still raised", "known false alarms"), "Known ones that it still raises."),
-        ("Time in alarm", theme.percent(counts["time in alarm"]), "The share of the monitored time."),
     )
-    with st.container(horizontal=True, horizontal_alignment="distribute"):
-        for label, value, help in measures:
+    shares = [
+        (METRICS[metric][0], theme.percent(counts[row]), METRICS[metric][1])
+        for metric, row in (("in_alarm", "time in alarm"), ("recall", "recall"), ("far", "false alarm rate"))
+        if pd.notna(counts[row])
+    ]
+    with st.container(horizontal=True, gap="medium"):
+        for label, value, help in (*measures, *shares):
             st.metric(label, value, help=help, width="content")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from tsad_core.evaluate.ranking import PRCurve
 from tsad_core.evaluate.tradeoff import sweep_of
 from tsad_core.evaluate.truth import Truth
 from tsad_core.ingest import as_dataset
+from tsad_core.plurals import counted
 from tsad_core.prepare.timeline import describe_rows, span_rows
 
 BASELINE = "pca"
@@ -117,8 +119,8 @@ class Comparison:
 
     def _budget_note(self) -> str:
         return (
-            f"Equal alarm budget: each model has the lowest threshold that gives at most {self.budget:,} "
-            f"event{'' if self.budget == 1 else 's'} in this data. Labels play no part in that."
+            f"Equal alarm budget: each model's threshold gives at most {counted(self.budget or 0, 'event')} in this "
+            "data. A model that gives just so many keeps its own. Labels play no part in that."
         )
 
 
@@ -127,18 +129,23 @@ def compare(
 ) -> Comparison:
     """`labels` stand in for the data's own. `budget` is how many events each model may raise.
 
-    Without labels there is always a budget: by default, as many events as the first model raises.
+    Without labels, the budget is by default as many events as the first model raises, unless it raises none.
     """
     check_rows(results)
     first = next(iter(results.values()))
     if budget is None and not Truth.of(first, labels).known.any():
-        budget = max(len(event_spans(first)), 1)
+        budget = len(event_spans(first)) or None
     if budget is None:
         return Comparison(dict(results), labels, None)
     if not isinstance(budget, Integral) or budget < 1:
         raise TsadError(f"The alarm budget must be a whole number of events, 1 or more, not {budget!r}.")
-    tuned = {name: one.tuned(threshold=sweep_of(one).threshold_within(budget)) for name, one in results.items()}
-    return Comparison(tuned, labels, budget)
+    return Comparison({name: _within(budget, result) for name, result in results.items()}, labels, budget)
+
+
+def _within(budget: int, result: ScoredData) -> ScoredData:
+    if len(event_spans(result)) == budget:
+        return result
+    return result.tuned(threshold=sweep_of(result).threshold_within(budget))
 
 
 def check_rows(results: Mapping[str, ScoredData]) -> None:
@@ -154,14 +161,15 @@ def check_rows(results: Mapping[str, ScoredData]) -> None:
             )
 
 
-def fit_baseline[Model: TrainedModel](monitor: Model, healthy: Dataset | pd.DataFrame) -> Model:
+def fit_baseline[Model: TrainedModel](monitor: Model, healthy: Dataset | pd.DataFrame, **reporting: Any) -> Model:
     """PCA, trained on the monitor's healthy data under its plan, and reading the sensors that it reads."""
-    baseline = train(type(monitor), healthy, BASELINE, monitor.provenance.seed, **asdict(monitor.preparation.plan))
+    plan = asdict(monitor.preparation.plan)
+    baseline = train(type(monitor), healthy, BASELINE, monitor.provenance.seed, **plan, **reporting)
     ours, theirs, index = baseline.provenance, monitor.provenance, as_dataset(healthy).frame.index
     same_file = (theirs.start, theirs.end) == (str(index[0]), str(index[-1]))  # format 1 kept no other dates
     means = (model.preparation.scaling.mean for model in (baseline, monitor))
-    same_rows = (theirs.start, theirs.end) == (ours.start, ours.end) and np.array_equal(*means)
-    if baseline.sensors != monitor.sensors or not (same_file or same_rows):
+    same_dates = (theirs.start, theirs.end) == (ours.start, ours.end)
+    if baseline.sensors != monitor.sensors or not (same_file or (same_dates and np.allclose(*means, 1e-9, 1e-12))):
         raise TsadError(
             f"The model was trained on other data: {len(monitor.sensors):,} sensors from {theirs.start} to "
             f"{theirs.end}. Give that healthy data, so that the baseline learns from the same."

@@ -14,6 +14,7 @@ from tsad_core.prepare.timeline import describe_rows
 _WEEK = 7 * 86400 * 10**9
 _UNTIMED_ROWS = 10_000
 _LEAST_EVENTS = 3  # a rate cannot be told from fewer
+_MOST_IN_ALARM = 0.05  # of healthy time; beyond it events run together, and their count hides how much is in alarm
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,17 @@ def meet_budget(healthy_scores: np.ndarray, default: Policy, step: int | None, e
     allowed = events * len(healthy_scores) / rows
     sweep = Sweep(healthy_scores, np.ones(len(healthy_scores), bool), default, step, healthy_scores)
     threshold, held_out = sweep.threshold_within(allowed), describe_rows(len(healthy_scores), step)
-    rate = f"{counted(events, 'false event')} {period}"
-    if allowed >= _LEAST_EVENTS:
+    rate, lowest = f"{counted(events, 'false event')} {period}", _lowest_threshold(sweep)
+    if allowed >= _LEAST_EVENTS and threshold >= lowest:
         return Budget(threshold, True, f"Set for about {rate}, on {held_out} of healthy data.")
+    if allowed >= _LEAST_EVENTS:
+        _, count = next(sweep.alarms(np.array([lowest])))
+        return Budget(
+            lowest,
+            False,
+            f"A threshold for {rate} would keep the alarm on for over {_MOST_IN_ALARM:.0%} of healthy time. It is "
+            f"set no lower than that, which gives about {round(count * rows / len(healthy_scores)):,} {period}.",
+        )
     needed = describe_rows(_LEAST_EVENTS * rows / events, step)
     return Budget(
         max(threshold, default.threshold),
@@ -50,3 +59,11 @@ def meet_budget(healthy_scores: np.ndarray, default: Policy, step: int | None, e
         f"The healthy data is too short to promise {rate}: that takes {needed} of held-out data, and it has "
         f"{held_out}. The threshold is set no lower than its default.",
     )
+
+
+def _lowest_threshold(sweep: Sweep) -> float:
+    """The lowest at which the healthy scores are in alarm for no more than _MOST_IN_ALARM of the time."""
+    levels = np.unique(np.quantile(sweep.score, 1 - np.geomspace(0.5, 0.001, 60)))
+    shares = (len(alarmed) / len(sweep.score) for alarmed, _ in sweep.alarms(levels))
+    bearable = (level for level, share in zip(levels.tolist(), shares, strict=True) if share <= _MOST_IN_ALARM)
+    return min(next(bearable, np.inf), sweep.policy.threshold)

@@ -5,13 +5,16 @@ from tsad_core.workspace.datasets import DatasetEntry
 from tsad_core.workspace.models import ModelEntry
 from tsad_core.workspace.root import Workspace
 lazy from tsad_core.storage.store import digest
+lazy from tsad_core.workspace.baselines import baseline_job, find_baseline
 lazy from tsad_core.workspace.earlier_choices import is_like, load_with_earlier_choices
 lazy from tsad_core.workspace.fleets import find_fleets, open_machine
 lazy from tsad_core.workspace.reviews import (
     change_review,
     latest_retraining,
+    learnt_data,
     load_history,
     load_review,
+    retraining_data,
     start_retraining,
     undo_change,
 )
@@ -21,15 +24,19 @@ __all__ = [
     "Job",
     "ModelEntry",
     "Workspace",
+    "baseline_job",
     "change_review",
     "digest",
+    "find_baseline",
     "find_fleets",
     "is_like",
     "latest_retraining",
+    "learnt_data",
     "load_history",
     "load_review",
     "load_with_earlier_choices",
     "open_machine",
+    "retraining_data",
     "start_retraining",
     "undo_change",
 ]

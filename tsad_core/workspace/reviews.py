@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from tsad_core.dataset import Dataset
 from tsad_core.jobs import Job
 from tsad_core.progress import Progress
 from tsad_core.retraining import refit, training_data
@@ -43,6 +44,17 @@ def _migrated(document: Any) -> dict[str, Any]:
     return document if isinstance(document, dict) else {"verdicts": document or [], "changes": []}
 
 
+def retraining_data(workspace: Workspace, model: str) -> Dataset | None:
+    """What a retrained model has learnt; None for any other."""
+    folder = workspace.models.path(model).with_name(_TRAINING_DATA)
+    return load_dataset(folder) if folder.exists() else None
+
+
+def learnt_data(workspace: Workspace, model: str, healthy: str) -> Dataset:
+    """What a model was trained on: its `healthy` dataset, unless it has been retrained since."""
+    return retraining_data(workspace, model) or workspace.datasets.load(healthy)
+
+
 def start_retraining(workspace: Workspace, model: str, healthy: str, scored: str, quiet: bool = False) -> Job:
     """The finished job's `outcome["retrained"]` is the new model's ID. The old model stays as it is."""
     name = "Retrained: " + workspace.models.entry(model).name.removeprefix("Retrained: ")
@@ -66,8 +78,7 @@ def _retrain(
     quiet: bool,
 ) -> dict[str, Any]:
     progress(Progress("Gathering the data", 0))
-    result, earlier = workspace.results.get(model, scored), workspace.models.path(model).with_name(_TRAINING_DATA)
-    base = load_dataset(earlier) if earlier.exists() else workspace.datasets.load(healthy)
+    result, base = workspace.results.get(model, scored), learnt_data(workspace, model, healthy)
     data = training_data(base, result, load_review(workspace, scored), quiet=quiet)
     monitor = refit(
         result.monitor, data, progress=lambda at: progress(replace(at, done=at.done * _TRAINING_SHARE)), cancel=cancel
