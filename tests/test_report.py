@@ -122,3 +122,11 @@ def test_trained_on_gives_the_chosen_periods(whole_file):
         monitor = replace(monitor, provenance=replace(monitor.provenance, **dates))
     periods = "from 2025-01-01 02:00:00 to 2025-01-01 08:00:00, from 2025-01-01 12:00:00 to 2025-01-01 20:00:00."
     assert f"842 healthy rows {periods}" in Page(report_html(monitor.score(plant(100, 1)))).text
+
+
+def test_an_event_that_is_only_partly_a_false_alarm_gets_its_card_and_is_no_precedent():
+    result = tsad.fit(plant(), "pca").tuned(threshold=8).score(faulty())
+    review = Review().judging(result.data, 100, 112, "false alarm", "a test")
+    page = Page(report_html(result, review))
+    assert page.tags.count("article") == 2 and "which was a false alarm" not in page.text
+    assert re.search("Verdicts: 1 partly judged; 1 not yet.*Event 1.*Partly judged.*a test", page.text, re.DOTALL)

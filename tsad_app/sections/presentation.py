@@ -30,9 +30,9 @@ def show(result: Result, review: Review) -> None:
         _turn_to(None)
         st.rerun()
     number = min(max(int(st.query_params[_SLIDE][:6]), 1), len(slides))
-    explanation, verdict = slides[number - 1], slides[number - 1].verdict
+    explanation = slides[number - 1]
     facts = [title(explanation), span(result, explanation.start, explanation.stop)]
-    facts += filter(None, [verdict.verdict.capitalize(), verdict.note] if verdict else [])
+    facts += filter(None, [explanation.judgement.name.capitalize(), explanation.judgement.note])
     with st.container(key="presentation", height=700, border=False):
         st.html(
             f'<p class="tsad-slide-title">{html.escape(" · ".join(facts))}</p>' + sentence_html(explanation.sentence)

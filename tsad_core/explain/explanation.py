@@ -15,7 +15,7 @@ from tsad_core.explain.facts import SensorFacts, sensor_facts
 from tsad_core.explain.relations import Relation, broken_relations
 from tsad_core.explain.similar import Match, look_alikes, similar_events
 from tsad_core.prepare.timeline import Span, span_rows
-from tsad_core.review import Review, Verdict
+from tsad_core.review import Judgement, Review, Verdict
 
 _LONGER = 3  # times; an event that differs more in length is not said to resemble another
 
@@ -103,16 +103,21 @@ class Explanation:
         return self._judged(look_alikes(self.result, self.start, self.stop, self.named) if self.sensors else [])
 
     @cached_property
+    def judgement(self) -> Judgement:
+        return self.review.judgements(self.result, [(self.start, self.stop)])[0]
+
+    @property
     def verdict(self) -> Verdict | None:
-        return self.review.on(self.result.data, [(self.start, self.stop)])[0]
+        """The one that holds for all of these rows."""
+        return self.judgement.verdict
 
     @cached_property
     def _cast(self) -> list[SensorFacts]:
         return sentence.worth_naming(self.sensors)
 
     def _judged(self, matches: list[Match]) -> list[Match]:
-        verdicts = self.review.on(self.result.data, [(match.start, match.stop) for match in matches]) if matches else []
-        return [replace(match, verdict=verdict) for match, verdict in zip(matches, verdicts, strict=True)]
+        judged = self.review.judgements(self.result, [(match.start, match.stop) for match in matches])
+        return [replace(match, judgement=one) for match, one in zip(matches, judged, strict=True)]
 
     def __repr__(self) -> str:
         return self.sentence

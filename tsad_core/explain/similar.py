@@ -7,7 +7,7 @@ import numpy as np
 from tsad_core.engine.scored import ScoredData
 from tsad_core.explain.deviation import blame
 from tsad_core.explain.facts import SensorFacts, sensor_departure
-from tsad_core.review import Verdict
+from tsad_core.review import Judgement, Verdict
 
 LEAST_EVENT_SIMILARITY = 0.8
 LEAST_SHAPE_SIMILARITY = 0.7
@@ -22,7 +22,11 @@ class Match:
     stop: int
     similarity: float  # 1 is the same
     event: int | None
-    verdict: Verdict | None = None
+    judgement: Judgement | None = None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.judgement.verdict if self.judgement else None
 
 
 def similar_events(result: ScoredData, start: int, stop: int, leader: SensorFacts, most: int = 3) -> list[Match]:

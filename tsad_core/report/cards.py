@@ -11,7 +11,6 @@ from tsad_core.explain.sentence import between, compared
 from tsad_core.explain.similar import Match
 from tsad_core.figures import theme
 from tsad_core.prepare.timeline import describe_rows
-from tsad_core.review import Verdict
 
 _LEAST_BLAME = 0.05  # a sensor with less is mostly astray because a blamed one spoils its expected value
 _WENT = {"high": "↑ high", "low": "↓ low", "noisy": "↕ both ways", "rose": "↑ up sharply", "fell": "↓ down sharply"}
@@ -40,8 +39,8 @@ def lengths(result: ScoredData, starts: list[int], stops: list[int]) -> list[str
     return [describe_rows(1, time) for time in np.where(times > 0, times, (lasts + 1 - starts) * step).tolist()]
 
 
-def verdict_name(verdict: Verdict | None) -> str:
-    return verdict.verdict.capitalize() if verdict else "No verdict"
+def verdict_name(explanation: Explanation) -> str:
+    return explanation.judgement.name.capitalize() or ("No verdict" if explanation.event else "Labelled faulty")
 
 
 def relation_line(relation: Relation) -> str:
@@ -51,7 +50,8 @@ def relation_line(relation: Relation) -> str:
 
 
 def match_line(result: ScoredData, match: Match) -> str:
-    judged = verdict_name(match.verdict) + (f", “{match.verdict.note}”" if match.verdict and match.verdict.note else "")
+    kind, note = (match.judgement.name, match.judgement.note) if match.judgement else ("", "")
+    judged = (kind.capitalize() or "No verdict") + f", “{note}”" * bool(note)
     name = (f"Event {match.event}, " if match.event else "") + span(result, match.start, match.stop)
     return f"{name} · {math.floor(100 * match.similarity)}% alike · {judged}"
 

@@ -20,7 +20,7 @@ from tsad_core.plurals import counted
 from tsad_core.prepare.names import listed
 from tsad_core.prepare.timeline import describe_rows, place, run_starts
 from tsad_core.report.cards import length
-from tsad_core.review import VERDICTS, Review
+from tsad_core.review import PARTLY_JUDGED, VERDICTS, Review
 
 _MOST_SPANS = 12
 _MOST_NOTICES = 30
@@ -39,7 +39,7 @@ def summary(result: ScoredData, review: Review) -> list[str]:
         verdicts = Counter(events["verdict"])
         judged = [
             counted(verdicts[name], _NOUNS[name]) if name in _NOUNS else f"{verdicts[name]:,} {name}"
-            for name in VERDICTS
+            for name in (*VERDICTS, PARTLY_JUDGED)
             if verdicts[name]
         ]
         waiting = f"; {verdicts['']:,} not yet reviewed" if verdicts[""] else ""

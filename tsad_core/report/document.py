@@ -6,6 +6,7 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
+import numpy as np
 import plotly.graph_objects as go
 
 from tsad_core.engine.scored import ScoredData
@@ -27,9 +28,9 @@ _BINS = 250  # keeps a card small however long its event is
 
 def usual_events(result: ScoredData, review: Review, most: int = USUAL_CARDS) -> list[int]:
     """Confirmed faults come first, then the strongest of the rest. False alarms and planned work are left out."""
-    events = review.events(result)
-    events = events[~events["verdict"].isin(["false alarm", "planned"])]
-    ranked = events.assign(confirmed=events["verdict"].isin(["fault", "instrument"]))
+    judged = review.judgements(result)
+    confirmed = [any(given and given.faulty for given in (one.own, *one.others)) for one in judged]
+    ranked = result.events.assign(confirmed=confirmed)[np.array([not one.dismissed for one in judged], bool)]
     return sorted(ranked.sort_values(["confirmed", "peak"], ascending=False).index[:most].tolist())
 
 
@@ -95,13 +96,13 @@ def _listed(result: ScoredData, review: Review, chosen: list[Explanation]) -> li
 
 
 def _card(explanation: Explanation) -> dict[str, Any]:
-    result, verdict = explanation.result, explanation.verdict
+    result = explanation.result
     return {
         "event": explanation.event,
         "title": cards.title(explanation),
         "span": cards.span(result, explanation.start, explanation.stop),
-        "verdict": cards.verdict_name(verdict) if verdict or explanation.event else "Labelled faulty",
-        "note": verdict.note if verdict else "",
+        "verdict": cards.verdict_name(explanation),
+        "note": explanation.judgement.note,
         "sentence": explanation.sentence,
         "relations": [cards.relation_line(relation) for relation in explanation.relations or []],
         "similar": [cards.match_line(result, match) for match in explanation.similar],

@@ -116,11 +116,6 @@ class Review:
         labels = np.select([settled, overruled & (holders < 0)], [judged, np.nan], own)
         return pd.Series(labels, data.frame.index, name="label")
 
-    def on(self, data: Dataset, spans: Iterable[RowSpan]) -> list[Verdict | None]:
-        """For each (start, stop) of rows, the verdict that holds on most of them."""
-        counts = (np.bincount(self._holders(data)[start:stop] + 1) for start, stop in spans)
-        return [self.verdicts[count.argmax() - 1] if count.argmax() else None for count in counts]
-
     def judgements(self, result: ScoredData, spans: Iterable[RowSpan] | None = None) -> list[Judgement]:
         """What the verdicts say of each (start, stop) of rows; by default, of each event."""
         judge = self._judge(result)
