@@ -9,6 +9,7 @@ import pytest
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
+from tsad_core.api import fit_tuned
 from tsad_core.models import Scores
 from tsad_core.review import History, Review, Verdict, read_verdicts
 
@@ -135,6 +136,27 @@ def test_a_verdict_from_a_date_to_that_date_covers_the_day():
     assert review.bounds(data).tolist() == [[48, 72]]
 
 
+@pytest.fixture
+def day_first(tmp_path):
+    plant(600, start="2025-03-01", step="1h").to_csv(tmp_path / "plant.csv", date_format="%d.%m.%Y %H:%M")
+    return tsad.read(tmp_path / "plant.csv")
+
+
+def test_verdicts_saved_by_a_german_spreadsheet_are_read_as_the_datas_dates_are(day_first):
+    text = "First;Last;Verdict;Note\r\n02.03.2025 06:00;03.03.2025;Fault;Kühler\r\n"
+    review = read_verdicts(io.BytesIO(text.encode("cp1252")), day_first)
+    assert review.bounds(day_first).tolist() == [[30, 72]] and review.verdicts[0].note == "Kühler"
+
+
+def test_typed_periods_are_read_as_the_datas_dates_are(day_first):
+    monitor = fit_tuned(day_first, {}, model="pca", ranges=[("02.03.2025", "12.03.2025")], screen=False)
+    assert (monitor.provenance.start, monitor.provenance.end) == ("2025-03-02 00:00:00", "2025-03-12 23:00:00")
+    card = monitor.score(day_first).explain(("04.03.2025", "04.03.2025"))
+    assert (card.start, card.stop) == (72, 96)
+    with pytest.raises(tsad.TsadError, match="no date"):
+        fit_tuned(day_first, {}, model="pca", exclude=[("02.03.2025", "12:00")])
+
+
 def test_verdicts_overrule_the_files_labels(result):
     data = result.data.take(slice(6))
     assert Review().judging(data, 0, 2, "unsure").labels(data) is None
@@ -164,7 +186,7 @@ def test_a_verdict_keeps_to_its_run_and_its_side_of_a_clock_change():
     ("text", "cause"),
     [
         (b"", "columns first"),
-        (b"\xff\xfe\x00", "UTF-8"),
+        (b"\xff\xfe\x00", "CSV or Excel"),
         (b"a,b\n1,2", "columns first"),
         (b"first,last,verdict\n1,2,bad", "Row 2.*no verdict 'bad'"),
         (b"first,last,verdict\n5,2,fault", "ends before"),

@@ -30,7 +30,6 @@ def run(arguments: argparse.Namespace) -> None:
     paths = [arguments.model, *arguments.beside]
     inputs = [*paths, *arguments.files, *arguments.healthy, arguments.verdicts]
     shared.check_outputs(arguments, [arguments.output], inputs)
-    review = read_verdicts(arguments.verdicts) if arguments.verdicts else Review()
     monitors = {str(path): shared.load_model(path) for path in paths}
     first = monitors[str(arguments.model)]
     if arguments.healthy:
@@ -43,6 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
         )
     data = tsad.read(arguments.files, remembered=first.provenance.reading, **shared.reading(arguments))
     say(data.notes)
+    review = read_verdicts(arguments.verdicts, data) if arguments.verdicts else Review()
     results = {}
     for name, monitor in monitors.items():
         with progress_bar("Scoring") as progress:

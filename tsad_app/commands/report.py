@@ -24,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     shared.check_outputs(arguments, [arguments.output], [arguments.model, arguments.verdicts, *arguments.files])
-    review = read_verdicts(arguments.verdicts) if arguments.verdicts else Review()
     result = score_files(shared.tuned_model(arguments), arguments)
+    review = read_verdicts(arguments.verdicts, result.data) if arguments.verdicts else Review()
     if outside := review.outside(result.data):
         say([f"{outside:,} of the {len(review):,} verdicts lie outside this data."])
     names = {"data": ", ".join(path.name for path in arguments.files), "model": arguments.model.name}

@@ -69,7 +69,7 @@ def exchange(result: Result, review: Review) -> None:
         icon = ":material/download:"
         st.download_button("Export verdicts", table, "verdicts.csv", on_click="ignore", icon=icon, disabled=not review)
         with st.popover("Import verdicts", icon=":material/upload:"):
-            label = "A CSV file with the columns first, last, verdict and note"
+            label = "A CSV or Excel file with the columns first, last, verdict and note"
             st.file_uploader(label, key="verdicts-file", on_change=_import, args=[result])
 
 
@@ -101,7 +101,7 @@ def _mark(result: Result, lines: list[_Line], kind: str) -> None:
 @telling_errors()
 def _import(result: Result) -> None:
     if (file := st.session_state["verdicts-file"]) is not None:
-        imported = read_verdicts(file)
+        imported = read_verdicts(file, result.data)
         verdicts.change(lambda review: review.merging(result.data, imported.verdicts))
         outside = imported.outside(result.data)
         tell(f"Verdicts imported: {len(imported):,}." + f" Outside this data: {outside:,}." * bool(outside), "success")

@@ -14,7 +14,7 @@ from tsad_core.explain import sentence
 from tsad_core.explain.facts import SensorFacts, sensor_facts
 from tsad_core.explain.relations import Relation, broken_relations
 from tsad_core.explain.similar import Match, look_alikes, similar_events
-from tsad_core.prepare.timeline import Span, span_rows
+from tsad_core.prepare.timeline import Span, read_period, span_rows
 from tsad_core.review import Judgement, Review, Verdict
 
 _LONGER = 3  # times; an event that differs more in length is not said to resemble another
@@ -38,7 +38,7 @@ class Explanation:
                 raise TsadError(f"There is no event {what}. The result has {len(result.events):,}, numbered from 1.")
             first, last = result.events.loc[what, ["first_row", "last_row"]]
             return cls(result, int(first), int(last) + 1, int(what), review or Review())
-        rows = np.flatnonzero(span_rows(result.data.frame.index, [what]))  # type: ignore[list-item]
+        rows = np.flatnonzero(span_rows(result.data.frame.index, [read_period(what, result.data)]))  # type: ignore[arg-type]
         if not len(rows):
             raise TsadError(f"The data has no rows in the period {what!r}.")
         return cls(result, int(rows[0]), int(rows[-1]) + 1, None, review or Review())

@@ -2,15 +2,17 @@
 
 import datetime
 import math
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
+lazy from tsad_core.ingest import read_time
 
 Duration = int | str  # a number of rows, or a time such as "30min"
 Span = tuple[Any, Any]  # first and last time, both included; row positions where there is no time
@@ -69,6 +71,17 @@ def describe_rows(rows: float, step: int | None) -> str:
     return f"{seconds * 1000:.3g} ms"
 
 
+def read_period(span: Span, data: Dataset) -> Span:
+    """A typed period in ISO: dates are read as the data's own are written, and a bare last date covers its day."""
+
+    def read(given: Any, end: bool) -> Any:
+        if not data.has_time or not isinstance(given, str) or re.match(r"\d{4}-\d\d-\d\d.\d\d:", given):
+            return given
+        return str(read_time(given, data, end))
+
+    return (read(span[0], False), read(span[1], True)) if np.shape(span) == (2,) else span
+
+
 def span_rows(index: pd.Index, spans: Iterable[Span]) -> np.ndarray:
     """Flags for the rows inside any of the spans."""
     inside = np.zeros(len(index), bool)
@@ -81,7 +94,10 @@ def span_rows(index: pd.Index, spans: Iterable[Span]) -> np.ndarray:
             raise TsadError(f"A period needs {ends}, its first and its last, not {span!r}.") from error
         if first > last:
             raise TsadError(f"The period from {first} to {last} ends before it starts.")
-        inside |= (places >= first) & (places <= last)
+        if places is index and index.is_monotonic_increasing:  # a retrained model may have thousands of spans
+            inside[_position(index, first, "left") : _position(index, last, "right")] = True
+        else:
+            inside |= (places >= first) & (places <= last)
     return inside
 
 
@@ -114,6 +130,11 @@ def at_step(data: Dataset, step: int | None, clean: Callable[[Dataset], Dataset]
             f"Export finer data, or train again with a step of {theirs}."
         )
     return resample(clean(data), step) if own < step / STEP_TOLERANCE else data
+
+
+def _position(index: pd.DatetimeIndex, time: pd.Timestamp, side: Literal["left", "right"]) -> int:
+    whole = time.as_unit(index.unit)  # rounded down, where the index is coarser
+    return int(index.searchsorted(whole, side if whole == time else "right"))
 
 
 def _instants(index: pd.DatetimeIndex) -> np.ndarray:

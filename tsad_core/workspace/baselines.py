@@ -67,7 +67,7 @@ def _train(
 def _cached(workspace: Workspace, model: str, scored: str, make: Callable[[], Result]) -> Result:
     def save(folder: Path, result: Result) -> None:
         result.monitor.save(folder / "model.tsad")
-        save_arrays(folder, {"score": result.scores.score})  # blame is not compared, and is large
+        save_arrays(folder, {"score": result.scores.score, "contributions": result.scores.contributions})
 
     def read(folder: Path) -> Result:
         parts = {"monitor": load(folder / "model.tsad"), "scores": Scores(**load_arrays(folder))}

@@ -52,7 +52,7 @@ class LabelsFile:
         if not self.spans:
             name = self._verdicts()
             if name is None:
-                return np.isin(at, edges).astype(float)
+                return _marked(at, edges, choices)
             labels = pd.Series(label_values(name, self.table.columns[name])).groupby(edges).max().reindex(at)
             choices.count(int(labels.isna().sum()), "row", "The labels file says nothing of {}.")
             return labels.to_numpy()
@@ -93,3 +93,12 @@ class LabelsFile:
         if index.tz is None or times.tz is None:
             return index.tz_localize(None).to_numpy(), times.tz_localize(None).to_numpy()
         return index.tz_convert(None).to_numpy(), times.tz_convert(None).to_numpy()
+
+
+def _marked(at: np.ndarray, times: np.ndarray, choices: Choices) -> np.ndarray:
+    """Labels from a bare list of times. One between two rows marks the earlier."""
+    ordered = np.sort(at)
+    inside = times[(times >= ordered[0]) & (times <= ordered[-1])]
+    choices.count(len(times) - len(inside), "labelled time", "Found no rows for {}.")
+    choices.count(int((~np.isin(inside, at)).sum()), "labelled time", "Took the row just before for {} between rows.")
+    return np.isin(at, ordered[ordered.searchsorted(inside, "right") - 1]).astype(float)
