@@ -16,7 +16,7 @@ from tsad_core import Dataset
 from tsad_core.figures import RowSpan, TimeAxis, theme
 
 _SCRIPT = (STATIC / "time_chart.js").read_text("utf-8")
-_MESSAGES = ("view", "threshold", "range", "click")
+_MESSAGES = ("view", "threshold", "range", "click", "cell")
 
 
 def show(figure: go.Figure, key: str) -> None:
@@ -52,6 +52,7 @@ def time_chart(
     on_threshold: Callable[[float], None] | None = None,
     on_range: Callable[[RowSpan], None] | None = None,
     on_click: Callable[[int], None] | None = None,
+    on_cell: Callable[[int, int], None] | None = None,
     drag: str | None = None,
     hint: str = "",
 ) -> None:
@@ -59,8 +60,8 @@ def time_chart(
 
     `draw` builds on `figures.timeseries.time_figure` or `TimeAxis.layout`. `rows` is the view to start from.
     `threshold` puts a line on the first y axis, which the user drags. The `on_` functions get the new threshold,
-    a dragged range or a clicked row, and the whole page reruns after them. `drag` is what dragging does at first:
-    "zoom", or "select" (the default with `on_range`). `hint` is one line above the chart.
+    a dragged range, a clicked row, or a heatmap's clicked row and line; the whole page reruns after them. `drag` is
+    what dragging does at first: "zoom", or "select" (the default with `on_range`). `hint` is one line above the chart.
     """
     axis, home = TimeAxis(data), rows or (0, len(data))
     memory = st.session_state.setdefault(f"{key}-memory", _Memory())
@@ -70,7 +71,8 @@ def time_chart(
         "view": lambda ends: setattr(memory, "view", ends and axis.between(*ends)),
         "threshold": on_threshold,
         "range": on_range and (lambda ends: on_range(axis.between(*ends))),
-        "click": on_click and (lambda x: on_click(axis.between(x, x)[0])),
+        "click": on_click and (lambda at: on_click(axis.between(at[0], at[0])[0])),
+        "cell": on_cell and (lambda at: on_cell(axis.between(at[0], at[0])[0], round(at[1]))),
     }
     hear = partial(_hear, key, memory, actions)
     hear()  # a run that was cut short may have left a message
@@ -81,7 +83,7 @@ def time_chart(
     controls = {
         "threshold": threshold,
         "selects": on_range is not None,
-        "clicks": on_click is not None,
+        "clicks": "cell" if on_cell else "click" if on_click else None,
         "drag": drag or ("select" if on_range else "zoom"),
         "zoomed": view != home,
         "whole": view == (0, len(data)),

@@ -6,7 +6,7 @@ import pandas as pd
 
 from tsad_app import selection
 from tsad_app.locations import workspace
-from tsad_app.text import telling_errors
+from tsad_app.text import tell, telling_errors
 from tsad_core import Dataset
 from tsad_core.review import History, Review
 from tsad_core.workspace import change_review, load_history, load_review, undo_change
@@ -28,6 +28,13 @@ def labels(data: Dataset) -> pd.Series | None:
 def change(how: Callable[[Review], Review]) -> None:
     """`how` gets the verdicts as they are now, which another tab may have changed since this one was drawn."""
     change_review(workspace(), str(selection.get("data")), how)
+
+
+def note_to_keep(stored: str, shown: str, typed: str) -> str:
+    """A stored note that this tab has not shown is kept in front of the typed one."""
+    if unseen := stored not in (shown, typed.strip(), ""):
+        tell("The note had been changed in another tab. Both are kept.", "warning")
+    return " · ".join(filter(None, [stored * unseen, typed.strip()]))
 
 
 @telling_errors()

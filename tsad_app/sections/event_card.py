@@ -8,7 +8,7 @@ import streamlit as st
 from tsad_app import selection, verdicts
 from tsad_app.charts import time_chart
 from tsad_app.sections import verdict_history
-from tsad_app.text import literal, sentence_html, tell, telling_errors
+from tsad_app.text import literal, sentence_html, telling_errors
 from tsad_app.widgets import bound
 from tsad_core import Result
 from tsad_core.explain import Explanation
@@ -106,13 +106,9 @@ def _save_kind(result: Result, rows: RowSpan, kind: str | None) -> None:
 
 @telling_errors()
 def _save_note(result: Result, rows: RowSpan, shown: str, typed: str) -> None:
-    """A note that this tab has not seen is kept in front of the typed one."""
-
     def change(review: Review) -> Review:
-        unseen = (stored := _own_note(review.judgements(result, [rows])[0])) not in (shown, typed.strip(), "")
-        if unseen:
-            tell("The note had been changed in another tab. Both are kept.", "warning")
-        return review.editing(result, [rows], note=" · ".join(filter(None, [stored * unseen, typed.strip()])))
+        stored = _own_note(review.judgements(result, [rows])[0])
+        return review.editing(result, [rows], note=verdicts.note_to_keep(stored, shown, typed))
 
     verdicts.change(change)
 

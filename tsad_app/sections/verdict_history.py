@@ -1,6 +1,7 @@
 """Every change to the verdicts, newest first, each with its Undo."""
 
 from datetime import datetime, timedelta, timezone
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -15,17 +16,25 @@ from tsad_core.review import Change, Edit, Verdict
 _CHANGES_A_PAGE, _EDITS_SHOWN = 6, 3
 
 
-def popover(data: Dataset, rows: RowSpan | None = None) -> None:
-    """`rows` narrows it to the changes that touched them."""
+def popover(data: Dataset, rows: RowSpan | None = None, sensor: str = "") -> None:
+    """`rows` narrows it to the changes that touched them, and `sensor` to those on its conditions."""
     history = verdicts.history()
     shown = [(at, change) for at, change in enumerate(history.changes) if not rows or change.touches(data, *rows)]
-    undone = history.undone
-    with st.popover("History", icon=":material/history:", type="tertiary" if rows else "secondary", disabled=not shown):
-        for number, change in paged(shown[::-1], _CHANGES_A_PAGE, f"history-page-{len(shown)}"):
+    shown = [one for one in shown if not sensor or any(edit.verdict.sensor == sensor for edit in one[1].edits)]
+    undone, key = history.undone, f"history-{sensor}"
+    look: dict[str, Any] = {"icon": ":material/history:", "type": "tertiary" if rows or sensor else "secondary"}
+    with st.popover("History", disabled=not shown, key=key, **look):
+        for number, change in paged(shown[::-1], _CHANGES_A_PAGE, f"{key}-page-{len(shown)}"):
             with st.container(horizontal=True, vertical_alignment="center", wrap=False, width=560):
                 st.markdown(_described(change), width="stretch")
                 name, spent = "Undone" if number in undone else "Undo", number in undone
-                st.button(name, f"undo-{number}", disabled=spent, on_click=verdicts.undo, args=[number])
+                st.button(
+                    name,
+                    f"undo-{number}{sensor and f'-{sensor}'}",
+                    disabled=spent,
+                    on_click=verdicts.undo,
+                    args=[number],
+                )
 
 
 def _period(verdict: Verdict) -> str:

@@ -28,7 +28,7 @@ class TimeChart {
     this.reset = button("Reset", () => this.send("view", null));
     const frame = add(this.root, "div", { className: "frame" });
     this.plot = add(frame, "div", { className: "plot" });
-    this.line = add(frame, "div", { className: "threshold", title: "The threshold: drag it", hidden: true });
+    this.line = add(frame, "div", { className: "threshold", title: "Drag this line", hidden: true });
     this.tag = add(this.line, "span");
     this.line.onpointerdown = (event) => this.dragThreshold(event);
     this.plot.addEventListener("pointerdown", (event) => this.watchClick(event));
@@ -103,11 +103,12 @@ class TimeChart {
 
   watchClick(down) {
     if (!this.data.clicks || down.button || !down.target.classList.contains("nsewdrag")) return;
-    const x = this.axis("x");
-    const pixel = down.clientX - this.plot.getBoundingClientRect().left - x._offset;
+    const [x, y, box] = [this.axis("x"), this.axis("y"), this.plot.getBoundingClientRect()];
+    const pixel = down.clientX - box.left - x._offset;
+    const point = [x.p2d(pixel), y.p2d(down.clientY - box.top - y._offset)];
     const released = (up) => {
       const moved = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY);
-      if (moved <= CLICK_PIXELS && pixel <= x._length) this.send("click", x.p2d(pixel));
+      if (moved <= CLICK_PIXELS && pixel <= x._length) this.send(this.data.clicks, point);
     };
     document.addEventListener("pointerup", released, { once: true });
   }
