@@ -7,12 +7,17 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from tsad_core.databases.settings import Settings
 from tsad_core.errors import TsadError
 
 TIME, TAG, VALUE, QUALITY = "time", "tag", "value", "quality"
+
+
+def microseconds(times: pl.Series) -> np.ndarray:
+    return times.to_numpy().view(np.int64)
 
 
 @dataclass(frozen=True)

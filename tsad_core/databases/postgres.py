@@ -40,22 +40,23 @@ class PostgresTable(SqlTable):
 
     def _begin(self, connection: Any, *_: Any) -> None:
         """For this transaction alone, as a pooler may share the session. The pool replaces a connection that fails."""
+        milliseconds = self.settings.microseconds("timeout") // 1000 + 1000
         try:
             with connection.cursor() as cursor:
-                cursor.execute(
-                    "SELECT set_config('transaction_read_only', 'on', true), set_config('statement_timeout', $1, true)",
-                    [str(self.settings.microseconds("timeout") // 1000 + 1000)],
-                )
-                cursor.fetch_arrow_table()
+                cursor.executescript(f"SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = {milliseconds}")
         except adbc.Error as error:
             raise sql.exc.DisconnectionError from error
 
     def _fetch(self, statement: sql.Select) -> pl.DataFrame:
-        query = statement.compile(dialect=_DIALECT, compile_kwargs={"render_postcompile": True})
+        query = statement.compile(dialect=_DIALECT)
         with closing(self._pool.connect()) as connection, closing(connection.cursor()) as cursor:
-            cursor.execute(str(query), [query.params[name] for name in query.positiontup or ()] or None)
+            cursor.execute(str(query), [*map(query.params.get, query.positiontup or ())] or None)
             table = cursor.fetch_arrow_table()
         return pl.DataFrame([_cells(name, table[at]) for at, name in enumerate(table.column_names)])
+
+    def _is_in(self, column: sql.ColumnElement, values: list[Any]) -> sql.ColumnElement:
+        """One array is quicker to bind than a parameter for each tag."""
+        return column == (sql.func.any(sql.bindparam(None, values)) if len(values) > 1 else values[0])
 
     def _column(self, name: str) -> sql.ColumnElement:
         """Text can't be compared with an enum or a UUID, which also arrive as bytes."""

@@ -2,11 +2,13 @@
 
 import re
 from datetime import UTC, date, datetime, time
+from itertools import repeat
 
+import numpy as np
 import pandas as pd
 import polars as pl
 
-from tsad_core.databases.backend import TAG, TIME, VALUE, Backend, Selection
+from tsad_core.databases.backend import TAG, TIME, VALUE, Backend, Selection, microseconds
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.ingest.options import NONE, Remembered
@@ -25,7 +27,6 @@ _AHEAD = 24 * _HOUR  # more than any two time zones' clocks differ in one plant
 _RECHECKED_ROWS = 10
 _REMEMBERED = ("states", "on_change", "tag_step", "time_zone")  # a model's other choices are about its file's layout
 _NEVER = 2**62
-_EPOCH = pl.col(TIME).dt.epoch()
 
 
 class DatabaseSource(PieceReader):
@@ -75,10 +76,11 @@ class DatabaseSource(PieceReader):
             self.finished = self._until is not None
             return None
         rows, behind = self._window(self._start)
-        last = self._until is not None and not behind
-        fresh = self._checked(rows, self._start)
-        if len(fresh) and not last:
-            fresh = fresh.filter(_EPOCH.max() - self._backend.settings.microseconds("wait") >= _EPOCH)
+        last, times = self._until is not None and not behind, microseconds(rows[TIME])
+        given = int(times.searchsorted(self._start))
+        self._count_late(rows[:given])
+        wait = 0 if last else self._backend.settings.microseconds("wait")
+        fresh = rows[given : int(times.searchsorted(times[-1] - wait, "right"))] if len(rows) else rows
         data = self._assembled(fresh, rows, last) if len(fresh) else Dataset(pd.DataFrame())
         self.finished, self.behind = last, behind
         return data if len(data) or behind else None
@@ -106,9 +108,13 @@ class DatabaseSource(PieceReader):
         self._frontier, self._width = start, _FIRST_WIDTH  # should the query be too large to succeed
         rows = backend.rows(self._selection, self._recent[0] if self._recent else start, stop)
         rows = rows if rows[TIME].is_sorted() else rows.sort(TIME)
-        newest = max(frontier, rows[TIME].tail(1).dt.epoch()[0]) if len(rows) else frontier
-        runs_on = stop == until or stop - newest < width / 10
-        following = stop if runs_on else backend.first(self._selection, stop)
+        newest = max(frontier, int(microseconds(rows[TIME])[-1])) if len(rows) else frontier
+        if stop == until or stop - newest < width / 10:
+            following: int | None = stop
+        elif until == _NEVER and stop > now and len(rows) and microseconds(rows[TIME])[-1] >= start:
+            following = None  # a feed that is up to date needs only one query
+        else:
+            following = backend.first(self._selection, stop)
         if following is None or following >= until:
             self._frontier = max(newest, min(stop, now))
         elif following > max(newest, now) + _AHEAD:  # it would hide every true reading until then
@@ -124,14 +130,12 @@ class DatabaseSource(PieceReader):
             return rows, True
         return rows, False
 
-    def _checked(self, rows: pl.DataFrame, start: int) -> pl.DataFrame:
-        """The readings from `start` on. More before it than were there last time have come too late."""
-        given = rows[TIME].dt.epoch().search_sorted(start)
-        if self._recent and (late := _distinct(rows[:given]) - self._recent[1]) > 0:
+    def _count_late(self, given: pl.DataFrame) -> None:
+        """More readings at the latest times given than were there before have come too late."""
+        if self._recent and len(given) > self._recent[1] and (late := self._distinct(given) - self._recent[1]) > 0:
             advice = "Set the source's wait to allow for that."
             self.choices.lose(late, "reading", f"Skipped {{}} that came after later ones. {advice}")
             self._recent = [self._recent[0], self._recent[1] + late]
-        return rows[given:]
 
     def _assembled(self, fresh: pl.DataFrame, rows: pl.DataFrame, last: bool) -> Dataset:
         self._refuse_mixed(fresh)
@@ -140,10 +144,10 @@ class DatabaseSource(PieceReader):
         self.arrivals.waiting, self.arrivals.overlapping = Table({}), True
         data = self._rows(Table(fresh.to_dict()), last)
         if len(data):
-            self._start, times = self._moment(data.frame.index[-1]) + 1, rows[TIME].dt.epoch()
-            given = times.search_sorted(self._start)
-            since = times[max(0, given - _RECHECKED_ROWS * (len(data.sensors) if self._backend.long else 1))]
-            self._recent = [min(since, self._start), _distinct(rows[times.search_sorted(since) : given])]
+            self._start, times = self._moment(data.frame.index[-1]) + 1, microseconds(rows[TIME])
+            given = int(times.searchsorted(self._start))
+            since = int(times[max(0, given - _RECHECKED_ROWS * (data.frame.shape[1] if self._backend.long else 1))])
+            self._recent = [min(since, self._start), self._distinct(rows[int(times.searchsorted(since)) : given])]
         return data
 
     def _standing(self, fresh: pl.DataFrame) -> list[pl.DataFrame]:
@@ -151,19 +155,27 @@ class DatabaseSource(PieceReader):
         first, found = fresh[TIME][:1], []
         for tag in self.choices.preferred("on_change") or ():
             own, wanted = Selection((tag,), self._selection.machine), tag in (self._selection.tags or [tag])
-            if wanted and (changed := self._backend.last(own, first.dt.epoch()[0] + 1)) is not None:
+            if wanted and (changed := self._backend.last(own, int(microseconds(first)[0]) + 1)) is not None:
                 found.append(self._backend.rows(own, changed, changed + 1).with_columns(pl.lit(first).first()))
         return found
 
     def _refuse_mixed(self, fresh: pl.DataFrame) -> None:
         """Averaging several machines would give a wrong result in silence. Only summer time repeats an hour."""
+        times = microseconds(fresh[TIME])
+        if times[-1] - times[0] <= _HOUR:
+            return
         own = (fresh.filter(pl.col(TAG) == fresh[TAG][0]) if self._backend.long else fresh).head(10_000).unique()
-        clashes = own[TIME].filter(own[TIME].is_duplicated()).unique().dt.epoch()
-        if len(clashes) * 2 > own[TIME].n_unique() and clashes.max() - clashes.min() > _HOUR:  # type: ignore[operator]
+        times, counts = np.unique(microseconds(own[TIME]), return_counts=True)
+        if (counts > 1).mean() > 0.5 and np.ptp(times[counts > 1]) > _HOUR:
             raise TsadError(
                 f"The source '{self._backend.settings.name}' has several readings of one tag at the same times, so "
                 "it seems to hold several machines. Give it an id that tells them apart."
             )
+
+    def _distinct(self, rows: pl.DataFrame) -> int:
+        return len(
+            set(zip(microseconds(rows[TIME]).tolist(), rows[TAG] if self._backend.long else repeat(0), strict=False))
+        )
 
     def _moment(self, time: pd.Timestamp) -> int:
         """In the backend's terms. Where only one of the two has a zone, the other is in `time_zone`, or else UTC."""
@@ -179,14 +191,6 @@ class DatabaseSource(PieceReader):
         now = self._moment(pd.Timestamp.now(UTC))
         unknown = not (self._backend.has_zone() or self.choices.preferred("time_zone"))
         return max(now, self._moment(pd.Timestamp.now())) if unknown else now
-
-
-def _distinct(rows: pl.DataFrame) -> int:
-    return (
-        rows.select(pl.col(TIME, TAG) if rows.columns[:3] == [TIME, TAG, VALUE] else TIME).n_unique()
-        if len(rows)
-        else 0
-    )
 
 
 def _timestamp(moment: Moment | None, end: bool = False) -> pd.Timestamp | None:

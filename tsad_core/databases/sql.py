@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sql
 
-from tsad_core.databases.backend import QUALITY, TAG, TIME, VALUE, Backend, Selection
+from tsad_core.databases.backend import QUALITY, TAG, TIME, VALUE, Backend, Selection, microseconds
 from tsad_core.databases.settings import Settings, with_environment
 from tsad_core.databases.sql_times import TimeColumn
 from tsad_core.errors import TsadError
@@ -64,9 +64,11 @@ class SqlTable(Backend):
         time = self._column(settings.time)
         within = shape.times.between(time, start, stop)
         frame = self._select(sql.select(time, *columns.values()).where(*self._chosen(selection), *within))
-        cells = (tidied(cells).alias(name) for cells, name in zip(frame[:, 1:], columns, strict=True))
-        frame = pl.DataFrame([shape.times.read(frame[:, 0]).alias(TIME), *cells])
-        return frame.filter(pl.col(TIME).dt.epoch().is_between(start, stop, "left"))
+        times, *others = frame.get_columns()
+        moments = microseconds(times := shape.times.read(times))
+        frame = pl.DataFrame({TIME: times} | {name: tidied(cells) for name, cells in zip(columns, others, strict=True)})
+        inside = (start <= moments) & (moments < stop)
+        return frame if inside.all() else frame.filter(pl.Series(inside))
 
     def close(self) -> None:
         self._known = _Shape({}, None)  # the table may have changed
@@ -114,7 +116,10 @@ class SqlTable(Backend):
         """Tags and machines are named by text, even where the table numbers them."""
         if self._shape().types[str(self._shape().find(name))].is_integer():
             values = [int(value) for value in values if re.fullmatch(r"-?\d{1,18}", str(value))]
-        return self._column(name).in_(values) if values else sql.false()
+        return self._is_in(self._column(name), values) if values else sql.false()
+
+    def _is_in(self, column: sql.ColumnElement, values: list[Any]) -> sql.ColumnElement:
+        return column.in_(values)
 
     def _chosen(self, selection: Selection) -> list[sql.ColumnElement]:
         wanted = {name: value if isinstance(value, list) else [value] for name, value in self.settings.where.items()}
@@ -134,6 +139,7 @@ class SqlTable(Backend):
             return None
         time = self._column(self.settings.time)
         found = self._select(sql.select(pick(time)).where(*self._chosen(selection), *times.between(time, start, stop)))
-        if (moment := times.read(found.to_series()).dt.epoch()[0]) is None:
+        if not len(moments := microseconds(times.read(found.to_series()).drop_nulls())):
             return None
+        moment = int(moments[0])
         return max(moment, start) if start is not None else moment if stop is None else min(moment, stop - 1)
