@@ -2,7 +2,8 @@
 
 Both sides train in the same loop, in batches of 32, with every neighbour slot filled. The peer has the output
 layers of the row it stands beside. Our scoring includes deviations and blame; the peer's is its forward pass alone.
-The default's ridge start, which is paid once and not for each window, is not in its training rate.
+The default's start (its regression, and the embeddings that pick its graph) is paid once and not for each window,
+and is not in its training rate. These data have no switches, which would slow both a little.
 """
 
 import time
@@ -22,7 +23,7 @@ from tsad_core.models.windows import windows_at
 from tsad_core.progress import Reporter
 
 SHAPES = [(27, 5, 64), (51, 15, 64), (127, 30, 128)]  # sensors, neighbours, width
-WINDOW, BATCH, ROWS = 5, 32, 2000
+WINDOW, BATCH, ROWS, RUNS = 5, 32, 2000, 3
 
 
 class Peer(nn.Module):
@@ -43,9 +44,9 @@ class Peer(nn.Module):
 
 
 def rate(work: Callable[[], object], count: int) -> int:
-    """The best of three runs."""
+    """The best of a few runs."""
     seconds = []
-    for _ in range(3):
+    for _ in range(RUNS):
         began = time.process_time()
         work()
         seconds.append(time.process_time() - began)
@@ -71,11 +72,14 @@ def peer_rates(values: np.ndarray, top_k: int, width: int, hidden: int) -> tuple
 
 def our_rates(values: np.ndarray, settings: dict) -> tuple[int, int]:
     ours = GDN(GDNSettings.parse(settings | {"graph": "similarity", "batch": BATCH, "epochs": 1, "steps": 0}))
-    ours.fit(Healthy(values[:400], np.arange(400)), 0, Reporter())
-    if ours.settings.messages == "shared":  # as in `fit`, rebuild the graph at every step
-        ours.network.allowed = ~torch.eye(values.shape[1], dtype=torch.bool)
-    rows = np.arange(WINDOW, len(values))
-    train = partial(ours.train, values, rows, None, Reporter())
+    healthy, rows = Healthy(values[:400], np.arange(400)), np.arange(WINDOW, len(values))
+    ours.fit(healthy, 0, Reporter())
+    others = ~np.eye(values.shape[1], dtype=bool)
+    trainers = [ours.untrained(healthy, rows[:300], others, ours.settings.top_k, Reporter()) for _ in range(RUNS)]
+
+    def train() -> None:
+        trainers.pop().train(values, rows, None, ours.settings.schedule, Reporter())
+
     return rate(train, len(rows)), rate(partial(ours.score, values), len(rows))
 
 

@@ -7,7 +7,7 @@ from scipy.signal import lfilter
 
 from tsad_core.errors import TsadError
 from tsad_core.models.gdn import GDN, GDNSettings
-from tsad_core.models.gdn.edge_network import EdgeNetwork
+from tsad_core.models.gdn.edge_training import EdgeTrainer
 from tsad_core.models.gdn.regression import Regression
 from tsad_core.models.healthy import Healthy
 from tsad_core.models.windows import windows
@@ -94,10 +94,32 @@ def test_many_unrelated_sensors_add_no_edges():
 
 def test_linked_sensors_have_similar_embeddings(detector):
     graph = detector.graph()
-    cosines = graph.embeddings @ graph.embeddings.T
-    assert min(cosines[edge] for edge in LINKS) > 0.3
-    assert np.abs(cosines[:5, 5:]).max() < 0.01
-    np.testing.assert_allclose(graph.similarity[3, :3], cosines[3, [3, 1, 4]], atol=1e-5)
+    assert min(graph.similarity(*link) for link in LINKS) > 0.4
+    assert max(abs(graph.similarity(one, other)) for one in range(5) for other in range(5, 8)) < 0.1
+
+
+def test_near_copies_have_the_same_embedding_and_a_link_within_the_row():
+    meter = VALUES[:, [5]] + np.random.default_rng(1).normal(0, 0.05, (len(VALUES), 1))
+    graph = fit(standardise(np.hstack([VALUES, -meter]))).graph()
+    assert graph.similarity(5, 8) > 0.95
+    assert sorted(graph.same_row.tolist()) == [[5, 8], [8, 5]]
+    assert (graph.correlations < -0.95).all()
+
+
+def test_the_embeddings_choose_among_more_useful_sensors_than_fit():
+    noise = np.random.default_rng(0).normal(size=(3000, 5))
+    noise[:, 4] = 0.5 * noise[:, 4] + np.roll(noise[:, :4], 1, axis=0) @ [0.2, 1, 0.3, 0.8]
+    graph = fit(standardise(noise), top_k=2).graph()
+    closest = sorted(range(4), key=lambda source: -graph.similarity(4, source))
+    assert graph.sources[4].tolist() == [4, *closest[:2]] == [4, 1, 3]
+
+
+def test_what_a_sensor_s_own_past_explains_is_told_apart_from_noise():
+    inflow, noise = np.random.default_rng(0).normal(size=(2, 20_000))
+    tank = lfilter([1], [1, -0.995], np.roll(inflow, 1) + 0.3 * noise)
+    graph = fit(standardise(np.c_[inflow, tank]), epochs=1).graph()
+    np.testing.assert_allclose(graph.explained, [[0, 0], [0.99, 0.999]], atol=0.006)
+    assert graph.attention[1, 0] > 0.85
 
 
 def test_selection_matches_a_regression_for_every_candidate():
@@ -116,8 +138,9 @@ def test_selection_matches_a_regression_for_every_candidate():
 @torch.no_grad()
 def test_the_untrained_network_is_the_ridge_regression():
     values = VALUES[:500] + np.float32(0.5)
-    network = EdgeNetwork(np.array([[i, (i + 1) % 8, (i + 6) % 8] for i in range(8)]), GDNSettings())
-    network.start_from(Regression.of(values, np.arange(5, 500), 5, Reporter()), np.zeros((8, 64)))
+    sources = np.array([[i, (i + 1) % 8, (i + 6) % 8] for i in range(8)])
+    regression = Regression.of(values, np.arange(5, 500), 5, Reporter())
+    network = EdgeTrainer(regression, sources, [[]] * 8, torch.ones(8, 64), GDNSettings()).network
     design = windows(values[:-1, [3, 4, 1]], 5).reshape(495, -1).astype(float)
     design -= design.mean(axis=0)
     weights = np.linalg.solve(design.T @ design + 0.02 * 495 * np.eye(15), design.T @ values[5:, 3])
@@ -134,7 +157,7 @@ def test_training_learns_a_link_that_saturates():
 @torch.no_grad()
 def test_the_attention_shown_is_what_weights_the_messages(detector):
     terms, shown = detector.network.terms(as_windows(VALUES)), detector.attention(VALUES)
-    pulls = np.einsum("rsk,skr->rs", shown[..., 1:], terms.messages[:, 1:])
+    pulls = np.einsum("rsk,skr->rs", shown, terms.messages)
     np.testing.assert_allclose(
         detector.forecasts(VALUES)[:, 0], terms.own.T.numpy() + terms.reach.T.numpy() * pulls, atol=1e-5
     )
@@ -155,7 +178,7 @@ def test_removing_a_highly_attended_edge_hurts_more(detector):
 def test_attention_turns_to_the_neighbour_that_moves(detector):
     values = VALUES[:200].copy()
     values[100:, 4] += 10
-    leaders = detector.graph().sources[3, detector.attention(values)[:, 3].argmax(axis=1)]
+    leaders = detector.graph().sources[3, 1 + detector.attention(values)[:, 3, 1:].argmax(axis=1)]
     assert np.mean(leaders[:90] == 4) < 0.5
     assert np.mean(leaders[100:] == 4) > 0.9
 
@@ -168,6 +191,13 @@ def test_the_sensor_that_reads_wrong_is_blamed_not_its_followers(detector, guilt
     assert scores.contributions[95:].mean(axis=0).argmax() == guilty
     assert scores.contributions.min() >= 0
     np.testing.assert_allclose(scores.contributions.sum(axis=1), scores.score, rtol=1e-4)
+
+
+def test_a_slow_source_that_reads_wrong_is_blamed_too():
+    values = plant(memory=0.99)
+    detector, values = fit(values), values[:200].copy()
+    values[100:, 1] += 2
+    assert detector.score(values).contributions[95:].mean(axis=0).argmax() == 1
 
 
 def test_a_broken_link_is_seen_while_every_sensor_stays_in_range(detector):

@@ -15,6 +15,7 @@ from tsad_core.engine.scored import ScoredData
 from tsad_core.engine.stream import Stream
 from tsad_core.errors import TsadError
 from tsad_core.ingest import as_dataset
+from tsad_core.prepare.names import require
 from tsad_core.prepare.timeline import Span
 from tsad_core.progress import Progress, Reporter
 from tsad_core.storage.files import replacing
@@ -99,6 +100,27 @@ class Result(ScoredData):
             print(result.explain(1).sentence)
         """
         return EventCard.of(self, what, review)
+
+    def attention(self, sensor: str) -> pd.DataFrame:
+        """How much a sensor's forecast drew on each of its sources, row by row. For `auto` and `gdn` models.
+
+        Args:
+            sensor: The sensor that is forecast.
+
+        Returns:
+            Rows by the sensors that it is forecast from. The first column is the sensor itself: the attention that
+            it leaves to its own past. A row adds up to 1, and is missing where there is no score.
+
+        Example:
+            result.attention("TI204").idxmax(axis=1)
+        """
+        member, names = self.monitor.graph_model(), self.monitor.sensors
+        at = names.index(require(sensor, names, "attention"))
+        sources = member.graph().sources[at]
+        rows, found = self.view(lambda values: member.attention(values)[:, at, sources >= 0], np.arange(len(self.data)))
+        table = np.full((len(self.data), (sources >= 0).sum()), np.nan, np.float32)
+        table[rows] = found.reshape(len(rows), table.shape[1])
+        return pd.DataFrame(table, self.index, [names[source] for source in sources if source >= 0], copy=False)
 
     def figure(self) -> go.Figure:
         """The score over time, as on the Detect page."""

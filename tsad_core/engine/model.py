@@ -101,21 +101,20 @@ class TrainedModel:
         return next((member for member in self.detector.members() if isinstance(member, view)), None)
 
     def graph(self) -> nx.DiGraph:
-        """j -> i means that i is forecast from j: an association, not a cause."""
+        """The sensor graph of an `auto` or `gdn` model. A link is an association, not a cause.
+
+        An edge j -> i has a `kind`: "forecast" if i is forecast from j, "switch" if j also steers i's attention, or
+        "same row" if they only move together within a row. It has its healthy mean `attention` and the `similarity` of
+        the two embeddings. Edges of any kind have `same_row`, the correlation of the forecast errors, where that is
+        strong. A node has the `attention` that it leaves to its own past, and the shares of its variance that
+        `own_past` and the whole forecast (`explained`) account for.
+        """
+        return self.graph_model().graph().to_networkx(self.sensors)
+
+    def graph_model(self) -> HasGraph:
         if (member := self.offering(HasGraph)) is None:
             raise TsadError(f"A {self.model} model has no sensor graph. Train gdn or auto for one.")
-        learnt, graph = member.graph(), nx.DiGraph()
-        graph.add_nodes_from(
-            (name, {"attention": float(learnt.attention[at, 0])}) for at, name in enumerate(self.sensors)
-        )
-        for target, slot in np.argwhere(learnt.sources[:, 1:] >= 0) + np.array([0, 1]):
-            graph.add_edge(
-                self.sensors[learnt.sources[target, slot]],
-                self.sensors[target],
-                similarity=float(learnt.similarity[target, slot]),
-                attention=float(learnt.attention[target, slot]),
-            )
-        return graph
+        return member
 
     def save(self, path: str | Path) -> None:
         write_archive(path, "model", self.state())

@@ -12,12 +12,11 @@ lazy import networkx as nx
 
 from tsad_core.engine.model import TrainedModel
 from tsad_core.engine.scored import ScoredData
-from tsad_core.errors import TsadError
 from tsad_core.explain.deviation import blame, deviations
 from tsad_core.explain.facts import sensor_departure
 from tsad_core.explain.layout import GraphLayout, arrange, communities
 from tsad_core.explain.sampling import nearest_scored
-from tsad_core.models.contract import HasGraph, SensorGraph
+from tsad_core.models.sensor_graph import SensorGraph
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -35,7 +34,7 @@ class Moment:
         """None if the row has no score."""
         if np.isnan(result.scores.score[row]):
             return None
-        attention = result.view(_member(result.monitor).attention, np.array([row]))[1][0]
+        attention = result.view(result.monitor.graph_model().attention, np.array([row]))[1][0]
         deviation = deviations(result, slice(row, row + 1), np.arange(len(attention)))[0]
         return cls(row, attention, deviation, blame(result, row, row + 1), bool(result.alarm.iloc[row]))
 
@@ -48,7 +47,7 @@ class GraphView:
 
     @cached_property
     def learnt(self) -> SensorGraph:
-        return _member(self.monitor).graph()
+        return self.monitor.graph_model().graph()
 
     @cached_property
     def healthy(self) -> np.ndarray:
@@ -136,9 +135,3 @@ def group_name(group: int) -> str:
 def _xml(text: str) -> str:
     """XML cannot hold control characters, so they are spelt out."""
     return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def _member(monitor: TrainedModel) -> HasGraph:
-    if (member := monitor.offering(HasGraph)) is None:
-        raise TsadError(f"A {monitor.model} model has no sensor graph. Train gdn or auto for one.")
-    return member

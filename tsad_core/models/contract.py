@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 import numpy as np
 
 from tsad_core.models.healthy import Healthy
+from tsad_core.models.sensor_graph import SensorGraph
 from tsad_core.models.settings import DetectorSettings
 from tsad_core.progress import Reporter
 
@@ -79,16 +80,6 @@ class WeighsSensors(Protocol):
 
     def score_trusting(self, values: np.ndarray, trust: np.ndarray) -> Scores:
         """`score`, with each sensor's residuals multiplied by its `trust`, (rows, sensors). At 0 it has no say."""
-
-
-@dataclass(frozen=True)
-class SensorGraph:
-    """Row i lists what sensor i is forecast from. Slot 0 is i itself; -1 marks an empty slot."""
-
-    sources: np.ndarray  # (sensors, slots)
-    similarity: np.ndarray  # (sensors, slots), cosine of the two embeddings
-    attention: np.ndarray  # (sensors, slots), mean over healthy rows
-    embeddings: np.ndarray  # (sensors, width)
 
 
 @runtime_checkable

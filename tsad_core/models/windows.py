@@ -14,6 +14,14 @@ def windows_at(values: np.ndarray, ends: np.ndarray, length: int) -> np.ndarray:
     return values[ends[:, None] + np.arange(1 - length, 1)]
 
 
+def windows_last(values: np.ndarray, ends: np.ndarray, length: int) -> np.ndarray:
+    """`windows_at` with the windows last, where a network's arithmetic is fastest: (length, sensors, len(ends))."""
+    block = np.empty((length, values.shape[1], len(ends)), np.float32)
+    for lag in range(length):
+        block[-1 - lag] = values[ends - lag].T
+    return block
+
+
 def trailing_mean(values: np.ndarray, length: int) -> np.ndarray:
     """Each row's mean with the rows before it, averaging what exists at the start.
 

@@ -1,4 +1,4 @@
-"""The default detector: seven checks on every sensor, each measured against its own healthy range."""
+"""The default detector: eight checks on every sensor, each measured against its own healthy range."""
 
 from tsad_core.models.auto.detector import Auto
 

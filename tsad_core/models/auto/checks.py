@@ -1,4 +1,4 @@
-"""The seven checks, and the common scale that they are put on. Each gives one non-negative number a row and sensor."""
+"""The eight checks, and the common scale that they are put on. Each gives one non-negative number a row and sensor."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,6 +9,7 @@ from tsad_core.models.auto.linear import Residuals
 from tsad_core.models.windows import trailing_mean
 
 MEMORY = 16  # rows
+MISLED_ROWS = 12
 
 WEIGHTS = {
     "surprise": 2.0,  # the linear forecast of all sensors together misses
@@ -18,8 +19,10 @@ WEIGHTS = {
     "disagreement": 0.3,  # the sensor differs from what the others imply
     "pattern": 0.2,  # RaPP cannot rebuild the window
     "stillness": 1.0,  # the sensor moves far less than it ever did
+    "misled": 7.0,  # a switch, such as a valve's tag, sends GDN's attention to the wrong source
 }
 OWN = ("jump", "stillness")  # no other sensor has a say in these
+_MISLED = 0.15  # with its weight, enough to alarm alone on a simulated plant whose valve reads wrong
 _USUAL = 0.95
 _LEAST_ENERGY = 0.02
 _ALONE = 1.6  # healthy tails; one sensor counts for less than the sum below this, and for more above
@@ -30,7 +33,7 @@ _STILLEST = 0.003  # of its usual movement, so that no movement at all is not in
 Energies = dict[str, np.ndarray]
 
 
-def energies(linear: Residuals, gdn_errors: np.ndarray, rapp_shares: np.ndarray) -> Energies:
+def energies(linear: Residuals, gdn_errors: np.ndarray, misled: np.ndarray, rapp_shares: np.ndarray) -> Energies:
     """A square averaged over recent rows sees noise and spikes; an average squared sees small offsets that last."""
     return {
         "surprise": fading_mean(np.square(linear.surprise), 0.7, MEMORY),
@@ -39,6 +42,7 @@ def energies(linear: Residuals, gdn_errors: np.ndarray, rapp_shares: np.ndarray)
         "distance": np.square(lasting(linear.distance)),
         "disagreement": np.square(lasting(linear.disagreement)),
         "pattern": rapp_shares,
+        "misled": _MISLED * misled,
     }
 
 

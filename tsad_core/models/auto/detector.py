@@ -126,6 +126,7 @@ class Auto(Detector):
         self.rapp.restore(state["rapp"]["state"])
         self.linear, self.bounds = Linear(**state["linear"]), state["bounds"]
         self.usual, self.levels = checks.HealthyLevels(**state["usual"]), state["levels"]
+        self.usual.high.setdefault("misled", np.ones_like(self.usual.still))  # format 1 has no switch to mislead it
         self.error_sizes, self.share_size = state["error_sizes"], state["share_size"]
         self._trace_with(state["level_precision"])
 
@@ -141,7 +142,8 @@ class Auto(Detector):
 
     def _find(self, values: np.ndarray, linear: Linear) -> Findings:
         residuals, (errors, shares) = linear.residuals(values, self.warmup), self._errors(values)
-        energies = checks.energies(residuals, errors / self.error_sizes, shares / self.share_size)
+        misled = self.gdn.misleading(errors, checks.MISLED_ROWS)
+        energies = checks.energies(residuals, errors / self.error_sizes, misled, shares / self.share_size)
         return Findings(energies, checks.movement(values, self.warmup), residuals.disagreement)
 
     def _learn_usual(self, healthy: Healthy, noise: np.ndarray, unseen_by: list[Linear], report: Reporter) -> None:

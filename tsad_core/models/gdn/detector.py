@@ -10,21 +10,26 @@ from torch import Tensor
 
 from tsad_core.errors import TsadError
 from tsad_core.models import training
-from tsad_core.models.contract import Detector, Scores, SensorGraph, State
-from tsad_core.models.gdn.deviation import Blame, LargestDeviation, SquaredDeviation
+from tsad_core.models.contract import Detector, Scores, State
+from tsad_core.models.gdn.deviation import Blame, LargestDeviation, Misleading, SquaredDeviation, reliance
 from tsad_core.models.gdn.edge_network import EdgeNetwork
-from tsad_core.models.gdn.graph import cosines, embed, most_similar, most_useful
+from tsad_core.models.gdn.edge_training import EdgeTrainer
+from tsad_core.models.gdn.format_1 import upgraded
+from tsad_core.models.gdn.graph import learn_embeddings, most_similar, same_row_links
 from tsad_core.models.gdn.regression import Regression
+from tsad_core.models.gdn.screening import Screening, sample, tamed
 from tsad_core.models.gdn.settings import GDNSettings
-from tsad_core.models.gdn.shared_network import SharedNetwork
+from tsad_core.models.gdn.shared_network import SharedNetwork, SharedTrainer
 from tsad_core.models.healthy import Healthy
-from tsad_core.models.windows import spread_evenly, windows_at
+from tsad_core.models.sensor_graph import SensorGraph
+from tsad_core.models.windows import spread_evenly, windows_last
 from tsad_core.progress import Reporter
 
 Network = EdgeNetwork | SharedNetwork
 View = Callable[[Tensor], Tensor]
 
 _CHUNK_SIZE = 250_000  # numbers in a chunk's largest array, so that it stays in cache
+_MISLED_WEIGHT = 1.2  # chosen on simulated plants with a valve that reads wrong
 _MOST_ERROR_ROWS = 30_000
 _BLOCK_ROWS = 512
 _MOST_ATTENTION_ROWS = 4096
@@ -37,6 +42,7 @@ class GDN(Detector):
     settings: GDNSettings
     network: Network
     deviation: LargestDeviation | SquaredDeviation
+    misleading = Misleading.never()
 
     @property
     def warmup(self) -> int:
@@ -51,35 +57,39 @@ class GDN(Detector):
         rows, held_out = healthy.training_rows(self.warmup), healthy.held_out_rows(self.warmup)
         if len(rows) < 2 or not len(held_out):
             raise TsadError(f"Too few unbroken healthy rows for a window of {self.warmup}. Add rows or lower window.")
+        settings, sensors = self.settings, healthy.values.shape[1]
+        allowed = ~np.eye(sensors, dtype=bool) & (True if healthy.candidates is None else healthy.candidates)
+        top_k = min(sensors if settings.graph == "complete" else settings.top_k, int(allowed.sum(axis=1).max()))
+        _check_size(sensors, top_k, settings)
         with training.seeded(seed):
-            self.network = self._untrained(healthy, rows, report.part(report.stage, 0, 0.4))
-            self.train(healthy.values, rows, held_out, report.part(report.stage, 0.4, 0.98))
-        self.deviation = self._usual_deviation(healthy, rows, held_out)
-        self.mean_attention = self._mean_attention(healthy, rows)
-        self.blame = Blame(self.network.sources.numpy(), self.mean_attention)
+            trainer = self.untrained(healthy, rows, allowed, top_k, report.part(report.stage, 0, 0.4))
+            training_part = report.part(report.stage, 0.4, 0.98)
+            switched = trainer.train(healthy.values, rows, held_out, settings.schedule, training_part)
+        self.network = trainer.network
+        self._measure(healthy, rows, held_out, switched)
+        self._link_within_rows(healthy, sample(rows, sensors), allowed, top_k)
         report(1)
 
-    def train(self, values: np.ndarray, rows: np.ndarray, held_out: np.ndarray | None, report: Reporter) -> None:
-        """Teach the network to forecast the given rows, then fix its graph."""
-        settings, network = self.settings, self.network
-
-        def loss(batch: np.ndarray) -> Tensor:
-            block = training.tensor(windows_at(values, batch, self.warmup + 1).transpose(1, 2, 0), network)
-            return network.loss(block[:-1], block[-1])
-
-        schedule = training.Schedule(
-            epochs=settings.epochs,
-            batch=settings.batch,
-            rate=settings.rate,
-            patience=settings.patience,
-            most_steps=settings.steps or None,
-            betas=(0.9, 0.99),
-            anneal=settings.messages == "edge",
+    def untrained(
+        self, healthy: Healthy, rows: np.ndarray, allowed: np.ndarray, top_k: int, report: Reporter
+    ) -> EdgeTrainer | SharedTrainer:
+        """The network at its start, in the hands of what will train it."""
+        settings, candidates = self.settings, torch.tensor(allowed)
+        if not _needs_regression(settings):
+            sources = most_similar(torch.zeros(len(allowed), 1), candidates, top_k).numpy()
+            return SharedTrainer(sources, candidates, _bounds(healthy.values, rows), settings)
+        regression = Regression.of(healthy.values, rows, settings.window, report.part(report.stage, 0, 0.4))
+        screening = Screening.of(
+            healthy, rows, regression, allowed, settings.top_k, report.part(report.stage, 0.4, 0.9)
         )
-        if any(parameter.requires_grad for parameter in network.parameters()):
-            training.train(network, loss, rows, held_out, schedule, report)
-        if isinstance(network, SharedNetwork):
-            network.sources, network.allowed = network.neighbours(), None
+        embeddings = learn_embeddings(screening, regression.correlation, settings.width)
+        if settings.graph == "gain":
+            candidates = torch.tensor(screening.strengths > 0)
+        sources = most_similar(embeddings, candidates, top_k).numpy()
+        sources = sources[:, (sources >= 0).any(axis=0)]
+        if settings.messages == "shared":
+            return SharedTrainer(sources, candidates, _bounds(healthy.values, rows), settings)
+        return EdgeTrainer(regression, sources, screening.switches, embeddings, settings)
 
     def forecasts(self, values: np.ndarray) -> np.ndarray:
         """(rows - warmup, kinds, sensors): each row from the window before it; first with neighbours, last without."""
@@ -91,68 +101,76 @@ class GDN(Detector):
         if isinstance(self.deviation, LargestDeviation):
             return Scores(*self.deviation.score(errors, settings.smoothing, settings.smooth_first), forecasts[:, 0])
         parts = self.deviation.parts(errors, observed, settings.smoothing, settings.drift)
+        parts[:, 0] += _MISLED_WEIGHT * values.shape[1] * self.misleading(errors, settings.drift)
         return Scores(parts[:, 0].mean(axis=1), self.blame(parts) / values.shape[1], forecasts[:, 0])
 
     def attention(self, values: np.ndarray) -> np.ndarray:
         return self._over(self.network.attention, values)
 
     def graph(self) -> SensorGraph:
-        sources, embeddings = self.network.sources, self.network.embeddings.detach()
-        similarity = cosines(embeddings).gather(1, sources.clamp(min=0)).clamp(-1, 1) * (sources >= 0)
-        return SensorGraph(sources.numpy(), similarity.numpy(), self.mean_attention, embeddings.numpy())
+        sources, embeddings = self.network.sources.numpy(), self.network.embeddings.detach().numpy()
+        switches = (sources[..., None] == self.network.switches.numpy()[:, None]).any(axis=2) & (sources >= 0)
+        return SensorGraph(
+            sources, self.mean_attention, switches, embeddings, self.same_row, self.correlations, self.explained
+        )
 
     def state(self) -> State:
         return {
             "network": training.weights(self.network),
             "deviation": asdict(self.deviation),
+            "misleading": asdict(self.misleading),
             "attention": self.mean_attention,
+            "reliance": self.reliance,
+            "same_row": self.same_row,
+            "correlations": self.correlations,
+            "explained": self.explained,
         }
 
     def restore(self, state: State) -> None:
-        kind = EdgeNetwork if self.settings.messages == "edge" else SharedNetwork
+        state = state if "reliance" in state else upgraded(state, self.settings)
+        weights = state["network"]
         with training.seeded(0):
-            self.network = kind(state["network"]["sources"], self.settings)
-        training.load_weights(self.network, state["network"])
+            if self.settings.messages == "edge":
+                self.network = EdgeNetwork(weights["sources"], weights["switches"], self.settings)
+            else:
+                self.network = SharedNetwork(weights["sources"], self.settings)
+        training.load_weights(self.network, weights)
         deviation = SquaredDeviation if self.settings.deviation == "squared" else LargestDeviation
         self.deviation, self.mean_attention = deviation(**state["deviation"]), state["attention"]
-        self.blame = Blame(self.network.sources.numpy(), self.mean_attention)
+        self.same_row, self.correlations = state["same_row"], state["correlations"]
+        self.reliance, self.explained = state["reliance"], state["explained"]
+        self.misleading = Misleading(**state["misleading"])
+        self.blame = Blame(weights["sources"], self.reliance)
 
-    def _untrained(self, healthy: Healthy, rows: np.ndarray, report: Reporter) -> Network:
-        settings, sensors = self.settings, healthy.values.shape[1]
-        allowed = ~np.eye(sensors, dtype=bool) & (True if healthy.candidates is None else healthy.candidates)
-        top_k = min(sensors if settings.graph == "complete" else settings.top_k, int(allowed.sum(axis=1).max()))
-        _check_size(sensors, top_k, settings)
-        sources = most_similar(torch.zeros(sensors, 1), torch.tensor(allowed), top_k).numpy()
-        if _needs_regression(settings):
-            regression = Regression.of(healthy.values, rows, settings.window, report.part(report.stage, 0, 0.5))
-            useful = most_useful(regression, allowed, min(top_k, settings.top_k), report.part(report.stage, 0.5, 1))
-            sources = useful if settings.graph == "gain" else sources
-        if settings.messages == "shared":
-            shared = SharedNetwork(sources, settings)
-            shared.low[:, 0], shared.span[:, 0] = map(torch.tensor, _bounds(healthy.values, rows))
-            shared.allowed = torch.tensor(allowed) if settings.graph == "similarity" else None
-            return shared
-        embeddings = embed(regression, useful, settings.width)
-        if settings.graph == "similarity":
-            sources = most_similar(torch.tensor(embeddings), torch.tensor(allowed), top_k).numpy()
-        network = EdgeNetwork(sources, settings)
-        network.start_from(regression, embeddings)
-        return network
-
-    def _usual_deviation(
-        self, healthy: Healthy, rows: np.ndarray, held_out: np.ndarray
-    ) -> LargestDeviation | SquaredDeviation:
-        if self.settings.deviation == "largest":
-            return LargestDeviation.of(self._errors(healthy, held_out), _bounds(healthy.values, rows)[1])
+    def _measure(self, healthy: Healthy, rows: np.ndarray, held_out: np.ndarray, switched: np.ndarray) -> None:
+        """What the trained network shows on healthy rows."""
         # Rare spikes set a mean square, and a fifth of the rows would miss many of them.
-        every_row = np.flatnonzero(healthy.history >= self.warmup)
-        return SquaredDeviation.of(self._errors(healthy, every_row), self.settings.drift, healthy.noise)
+        errors, variance = self._errors(healthy, np.flatnonzero(healthy.history >= self.warmup))
+        if self.settings.deviation == "largest":
+            self.deviation = LargestDeviation.of(self._errors(healthy, held_out)[0], _bounds(healthy.values, rows)[1])
+        else:
+            self.deviation = SquaredDeviation.of(errors, self.settings.drift, healthy.noise)
+            self.misleading = Misleading.of(errors, switched, self.deviation.error_variance[0], self.settings.drift)
+        left, *alone = np.square(np.concatenate(errors)).mean(axis=0)
+        left_alone = alone[0] if alone else np.full_like(left, np.nan)
+        self.explained = (1 - np.c_[left_alone, left] / np.where(variance > 0, variance, np.nan)[:, None]).clip(0, 1)
+        self.mean_attention = self._mean_attention(healthy, rows)
+        self.reliance = reliance(self.mean_attention, left, left_alone) if alone else self.mean_attention
+        self.blame = Blame(self.network.sources.numpy(), self.reliance)
 
-    def _errors(self, healthy: Healthy, rows: np.ndarray) -> list[np.ndarray]:
-        """Errors on unbroken pieces of the rows; in a long recording, on blocks from across it."""
-        sample = rows[np.arange(len(rows)) // _BLOCK_ROWS % math.ceil(len(rows) / _MOST_ERROR_ROWS) == 0]
-        pieces = (piece for piece, _ in healthy.pieces(sample, self.warmup))
-        return [piece[self.warmup :, None] - self.forecasts(piece) for piece in pieces]
+    def _link_within_rows(self, healthy: Healthy, rows: np.ndarray, allowed: np.ndarray, top_k: int) -> None:
+        forecasts = [self._at(self.network, healthy.values, chunk) for chunk in self._chunks(rows)]
+        errors = tamed((healthy.values[rows] - np.concatenate(forecasts)).T)
+        correlation = errors @ errors.T / len(rows)
+        self.same_row = same_row_links(correlation, len(rows), allowed, self.network.sources.numpy(), top_k)
+        self.correlations = correlation[*self.same_row.T]
+
+    def _errors(self, healthy: Healthy, rows: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        """Errors on unbroken pieces of the rows, and the readings' variance there. Of a long recording, blocks do."""
+        chosen = rows[np.arange(len(rows)) // _BLOCK_ROWS % math.ceil(len(rows) / _MOST_ERROR_ROWS) == 0]
+        pieces = (piece for piece, _ in healthy.pieces(chosen, self.warmup))
+        errors = [piece[self.warmup :, None] - self.forecasts(piece) for piece in pieces]
+        return errors, healthy.values[chosen].var(axis=0)
 
     def _mean_attention(self, healthy: Healthy, rows: np.ndarray) -> np.ndarray:
         chunks = self._chunks(spread_evenly(rows, _MOST_ATTENTION_ROWS))
@@ -172,9 +190,9 @@ class GDN(Detector):
 
     @torch.inference_mode()
     def _at(self, view: View, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """A view of the network for the given rows. The network has rows last, where its arithmetic is fastest."""
-        windows = np.ascontiguousarray(windows_at(values, rows - 1, self.warmup).transpose(1, 2, 0), np.float32)
-        return view(torch.from_numpy(windows)).movedim(-1, 0).contiguous().numpy()
+        """A view of the network for the given rows, with the rows first."""
+        windows = torch.from_numpy(windows_last(values, rows - 1, self.warmup))
+        return view(windows).movedim(-1, 0).contiguous().numpy()
 
 
 def _bounds(values: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

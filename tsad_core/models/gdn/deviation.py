@@ -15,6 +15,10 @@ _LEAST_RANGE = 0.01  # of a sensor's healthy span, as in the authors' code
 _LEAST_ERROR = 0.01  # of a sensor's healthy standard deviation
 _DRIFT_WEIGHT = 0.3
 _LEVEL_WEIGHT = 0.3
+# Chosen on simulated plants with a valve that reads wrong, and on a water network's pumps. In usual squared errors:
+_MISLED_MARGIN = 2.0
+_MISLED_MOST = 20.0  # for one row, so that a single missed switching is not enough
+_MISLED_LATEST = 4  # rows that must still be wrong, so that it ends with the fault
 _SUSPICION = 2.0  # a source takes blame off others once its own deviation nears this multiple of the usual
 
 
@@ -63,13 +67,44 @@ class SquaredDeviation:
         return parts
 
 
+@dataclass(frozen=True)
+class Misleading:
+    """A switch that reads wrong turns attention to the wrong source, while every sensor stays in its range.
+
+    The neighbours then make the forecast worse than none. This watches sensors with a decisive switch whose healthy
+    rows never showed that, so it is 0 in health and needs no averaging over the plant.
+    """
+
+    sensors: np.ndarray
+    error_variance: np.ndarray
+
+    @classmethod
+    def of(cls, errors: list[np.ndarray], switched: np.ndarray, error_variance: np.ndarray, rows: int) -> Self:
+        trial = cls(switched, error_variance[switched])
+        sensors = switched[~np.concatenate([trial(piece, rows)[:, switched] for piece in errors]).any(axis=0)]
+        return cls(sensors, error_variance[sensors])
+
+    @classmethod
+    def never(cls) -> Self:
+        return cls(np.empty(0, int), np.empty(0, np.float32))
+
+    def __call__(self, errors: np.ndarray, rows: int) -> np.ndarray:
+        """(rows, sensors): by how many usual squared errors the neighbours made each forecast worse, over `rows`."""
+        found, squares = np.zeros_like(errors[:, 0]), np.square(errors[..., self.sensors]) / self.error_variance
+        worse = trailing_mean((squares[:, 0] - squares[:, -1]).clip(-_MISLED_MOST, _MISLED_MOST), rows)
+        worse *= np.minimum(np.arange(1, len(errors) + 1) / rows, 1)[:, None]  # a stretch's first rows prove little
+        still = trailing_mean(squares[:, 0], min(_MISLED_LATEST, rows))
+        found[:, self.sensors] = np.minimum(worse - _MISLED_MARGIN, 2 * (still - _MISLED_MARGIN)).clip(0)
+        return found
+
+
 class Blame:
     """A sensor that reads wrong spoils the forecasts made from it. This hands those errors back to it."""
 
-    def __init__(self, sources: np.ndarray, attention: np.ndarray) -> None:
+    def __init__(self, sources: np.ndarray, reliance: np.ndarray) -> None:
         sensors, slots = np.nonzero(sources[:, 1:] >= 0)
         edges = (sensors, sources[sensors, slots + 1])
-        self.sources = csr_array((attention[sensors, slots + 1], edges), shape=(len(sources),) * 2)
+        self.sources = csr_array((reliance[sensors, slots + 1], edges), shape=(len(sources),) * 2)
         self.followers = self.sources.T.tocsr()
 
     def __call__(self, parts: np.ndarray) -> np.ndarray:
@@ -81,6 +116,16 @@ class Blame:
         kept, own_claim = np.minimum(full, alone), alone + _SUSPICION
         per_claim = (full - kept) / (own_claim + self.sources @ alone)
         return (kept + per_claim * own_claim + alone * (self.followers @ per_claim)).T
+
+
+def reliance(attention: np.ndarray, left: np.ndarray, left_alone: np.ndarray) -> np.ndarray:
+    """(sensors, slots): each source's share in what moves a sensor off the forecast from its own past.
+
+    `left` and `left_alone` are the squared errors with the neighbours and without.
+    """
+    others = attention * (np.arange(attention.shape[1]) > 0)
+    moved = np.sqrt(np.maximum(left_alone - left, 0))
+    return others * (moved / ((moved + np.sqrt(left)) * others.sum(axis=1) + 1e-12))[:, None]
 
 
 def _drifts(errors: np.ndarray, rows: int) -> np.ndarray:

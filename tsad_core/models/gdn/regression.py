@@ -15,7 +15,6 @@ _RIDGE = 0.2  # of the variance of a sensor's steps, so that a smooth signal's s
 _RIDGE_LIMITS = (1e-8, 0.02)
 _CHOOSING_RIDGE = 0.02  # of the ridge: it acts like sensor noise, and would make stand-ins look useful
 _LEAST_GAIN = 0.02  # share of the error that an edge must remove, however long the recording
-_SPARE = 2  # sources tried beyond `top_k`: an early choice may turn out to be a stand-in for later ones
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,13 @@ class Filters:
 
     weights: np.ndarray  # (slots, 2 * window): on the source's window, then on the sensor's own
     offsets: np.ndarray  # (slots,)
-    spreads: np.ndarray  # (slots,) standard deviation of the error left (slot 0), and of each source's part
+    spreads: np.ndarray  # (slots,) standard deviation of each part
+    error: float  # standard deviation of what is left
+
+    def parts(self, windows: np.ndarray) -> np.ndarray:
+        """From the slots' (window, slots, rows) to (slots, rows), which add up to the forecast."""
+        on_source, on_own = np.split(self.weights, 2, axis=1)
+        return np.einsum("sw,wsr->sr", on_source, windows) + on_own @ windows[:, 0] + self.offsets[:, None]
 
 
 @dataclass(frozen=True)
@@ -64,15 +69,24 @@ class Regression:
     def window(self) -> int:
         return self.means.shape[1] - 1
 
-    def best_sources(self, sensor: int, allowed: np.ndarray, top_k: int) -> list[int]:
-        """The allowed sensors that improve the forecast by more than chance would, given each other."""
-        chosen = self._add_sources(sensor, allowed, top_k + _SPARE)
+    @property
+    def correlation(self) -> np.ndarray:
+        """Of the sensors' readings."""
+        covariance = self.covariance[:: self.window, :: self.window]
+        return covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+
+    def useful_sources(self, sensor: int, allowed: np.ndarray, most: int) -> dict[int, float]:
+        """The allowed sensors that improve the forecast by more than chance would, given each other.
+
+        Each comes with the share by which the error would grow without it.
+        """
+        chosen = self._add_sources(sensor, allowed, most)
         while len(chosen) > 1:
             gains = self._unique_gains(chosen)[1:]
-            if len(gains) <= top_k and gains.min() > self._least_gain(len(gains)):
-                break
+            if gains.min() > self._least_gain(len(gains)):
+                return dict(zip(chosen[1:], gains.tolist(), strict=True))
             del chosen[1 + gains.argmin()]
-        return chosen[1:]
+        return {}
 
     def filters(self, chosen: np.ndarray) -> Filters:
         """For the first of `chosen`, from them all. What its own window predicts of a source's is taken out."""
@@ -85,11 +99,12 @@ class Regression:
         shared = np.einsum("asb,sb->sa", blocks[0], on_source)
         on_own = -np.linalg.solve(blocks[0, :, 0], shared.T).T
         variances = np.einsum("sa,sasb,sb->s", on_source, blocks, on_source) + (shared * on_own).sum(axis=1)
-        variances[0] = self.variance[chosen[0]] - solution @ cross
         on_source[0], on_own[0] = 0, -on_own.sum(axis=0)
+        variances[0] = on_own[0] @ blocks[0, :, 0] @ on_own[0]
         offsets = -(on_source * self.means[chosen, :-1]).sum(axis=1) - on_own @ self.means[chosen[0], :-1]
         offsets[0] += self.means[chosen[0], -1]
-        return Filters(np.hstack([on_source, on_own]), offsets, np.sqrt(np.maximum(variances, 1e-12)))
+        error = max(self.variance[chosen[0]] - solution @ cross, 1e-12) ** 0.5
+        return Filters(np.hstack([on_source, on_own]), offsets, np.sqrt(np.maximum(variances, 1e-12)), error)
 
     def _add_sources(self, sensor: int, allowed: np.ndarray, most: int) -> list[int]:
         """Forward selection from the sensor itself. Each choice is projected out of all that remain."""

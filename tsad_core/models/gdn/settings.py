@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from tsad_core.models.settings import DetectorSettings, setting
+from tsad_core.models.training import Schedule
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +33,8 @@ class GDNSettings(DetectorSettings):
     drift: int = setting(20, "With squared deviation: rows over which small errors add up.", low=1, high=500)
     graph: str = setting(
         "gain",
-        "How neighbours are chosen: by how much they improve the forecast, by similar embeddings, or all of them.",
+        "Neighbours are the sensors with the most similar embeddings: among those that improve the forecast (gain), "
+        "or among all (similarity). With complete, every sensor is a neighbour.",
         choices=("gain", "similarity", "complete"),
     )
     messages: str = setting(
@@ -40,7 +42,7 @@ class GDNSettings(DetectorSettings):
     )
     attention: str = setting(
         "full",
-        "What attention depends on: the sensors and their windows, the windows alone, or nothing.",
+        "What attention depends on: embeddings and windows, the windows alone, or nothing.",
         choices=("full", "windows", "equal"),
     )
     deviation: str = setting(
@@ -56,3 +58,15 @@ class GDNSettings(DetectorSettings):
     batch: int = setting(128, "Windows in a training step.", low=2, high=4096)
     steps: int = setting(50, "The most steps in an epoch; 0 goes through every window.", low=0, high=1_000_000)
     patience: int = setting(3, "Epochs without a better held-out loss before training stops.", low=1, high=1000)
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(
+            epochs=self.epochs,
+            batch=self.batch,
+            rate=self.rate,
+            patience=self.patience,
+            most_steps=self.steps or None,
+            betas=(0.9, 0.99),
+            anneal=self.messages == "edge",
+        )

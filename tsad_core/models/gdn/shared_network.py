@@ -5,8 +5,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu, mse_loss
 
+from tsad_core.models import training
 from tsad_core.models.gdn.graph import most_similar
 from tsad_core.models.gdn.settings import GDNSettings
+from tsad_core.models.windows import windows_last
+from tsad_core.progress import Reporter
 
 _SLOPE = 0.2
 _DROPOUT = 0.2
@@ -16,6 +19,7 @@ class SharedNetwork(nn.Module):
     """Works on min-max scaled values. In the paper's letters, `embeddings` is v, `project` is W and `attend` is a."""
 
     sources: Tensor
+    switches: Tensor
     low: Tensor
     span: Tensor
     allowed: Tensor | None
@@ -25,6 +29,7 @@ class SharedNetwork(nn.Module):
         (sensors, slots), width, hidden = sources.shape, settings.width, settings.hidden
         self.kind = settings.attention
         self.register_buffer("sources", torch.tensor(sources))
+        self.register_buffer("switches", torch.empty(sensors, 0), persistent=False)  # it has none
         self.register_buffer("low", torch.zeros(sensors, 1))
         self.register_buffer("span", torch.ones(sensors, 1))
         self.register_buffer("allowed", None, persistent=False)  # while set, the graph follows the embeddings
@@ -87,6 +92,36 @@ class SharedNetwork(nn.Module):
         else:  # with one linear layer, v_i folds into its weights
             result = (self.embeddings[:, None] * self.first.weight) @ nodes.mT + self.first.bias
         return (self.last(result.relu_()) if self.last else result).flatten(1)
+
+
+class SharedTrainer:
+    """Holds `network`, at its random start."""
+
+    def __init__(
+        self, sources: np.ndarray, allowed: Tensor, bounds: tuple[np.ndarray, np.ndarray], settings: GDNSettings
+    ) -> None:
+        self.network, self.window = SharedNetwork(sources, settings), settings.window
+        self.network.low[:, 0], self.network.span[:, 0] = map(torch.tensor, bounds)
+        self.network.allowed = allowed if settings.graph == "similarity" else None
+
+    def train(
+        self,
+        values: np.ndarray,
+        rows: np.ndarray,
+        held_out: np.ndarray | None,
+        schedule: training.Schedule,
+        report: Reporter,
+    ) -> np.ndarray:
+        """Teach the network to forecast the given rows, then fix its graph. No sensor has a decisive switch."""
+        network = self.network
+
+        def loss(batch: np.ndarray) -> Tensor:
+            block = training.tensor(windows_last(values, batch, self.window + 1), network)
+            return network.loss(block[:-1], block[-1])
+
+        training.train(network, loss, rows, held_out, schedule, report)
+        network.sources, network.allowed = network.neighbours(), None
+        return np.empty(0, int)
 
 
 def _gather(by_sensor: Tensor, sources: Tensor) -> Tensor:
