@@ -145,3 +145,26 @@ def test_few_rows_with_constant_and_absent_sensors(sensors):
     scores = fitted(values[:60], epochs=3, cell="gru", layers=2).score(values[60:])
     assert np.isfinite(scores.expected).all()
     assert 0.2 < np.median(scores.score) < 2
+
+
+def test_a_whole_series_unlike_the_training_ones_scores_highest():
+    rng, steps = np.random.default_rng(0), np.arange(20)
+
+    def waves(rate, count):
+        return [punched(np.sin(rate * steps[: rng.integers(15, 21)] + rng.normal(0, 0.2)), 0.2) for _ in range(count)]
+
+    encoder = tsad.fit_encoder(waves(0.4, 30), epochs=4, width=16, restarts=1)
+    assert encoder.score(waves(0.8, 5)).min() > 3 * encoder.score(waves(0.4, 10)).max()
+    assert np.isnan(encoder.score([np.full(9, np.nan)])).all()
+    with pytest.raises(tsad.TsadError, match="gives no score"):
+        tsad.fit_encoder(waves(0.4, 5), model="tck", restarts=1).score(waves(0.4, 1))
+
+
+@torch.no_grad()
+def test_the_paper_preset_reads_plain_readings_at_a_constant_rate():
+    settings = NetworkSettings.parse({"preset": "paper"})
+    network = Network(1, settings)
+    gap, zero, large, larger = (network.encode(torch.full((3, 1, 1), x))[-1] for x in (np.nan, 0.0, 11.0, 15.0))
+    assert gap.equal(zero)
+    assert not large.equal(larger)
+    assert not settings.schedule(32, 64).anneal

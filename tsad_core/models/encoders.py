@@ -41,6 +41,24 @@ class FittedEncoder:
         """One row a series."""
         return self.encoder.encode(self.standardise(series))
 
+    def score(self, series: Iterable[Any]) -> np.ndarray:
+        """How unlike the training series each series is. Fit on normal series only. For "tkae".
+
+        Args:
+            series: (steps, variables) arrays of any lengths, with NaN where a reading is missing.
+
+        Returns:
+            One number a series: the mean squared error of rebuilding its readings from its code, in training standard
+            deviations. It is NaN for a series without a reading.
+
+        Example:
+            encoder = tsad.fit_encoder(normal)
+            odd = encoder.score(new) > encoder.score(held_out).max()
+        """
+        if not hasattr(self.encoder, "reconstruction_errors"):
+            raise TsadError('This encoder cannot rebuild a series, so it gives no score. Fit one with model="tkae".')
+        return self.encoder.reconstruction_errors(self.standardise(series))
+
     def impute(self, series: Iterable[Any]) -> list[np.ndarray]:
         """The series with their gaps filled, and their observed values untouched."""
         if not hasattr(self.encoder, "reconstruct"):

@@ -17,7 +17,7 @@ from tsad_core.models.tkae.filling import MEMORY, carried, fit_carry
 from tsad_core.models.tkae.loss import total_loss
 from tsad_core.models.tkae.network import Network
 from tsad_core.models.tkae.settings import TKAESettings
-from tsad_core.models.training import Schedule, load_weights, seeded, tensor, train, weights
+from tsad_core.models.training import load_weights, seeded, tensor, train, weights
 from tsad_core.models.windows import spread_evenly, trailing_mean, windows
 from tsad_core.progress import Reporter
 
@@ -90,10 +90,7 @@ class TKAE(Reconstructing):
             own = tensor(kernel[np.searchsorted(training, ends)], network) if network.training else None
             return total_loss(network, settings, tensor(self._windows(values, ends).swapaxes(0, 1), network), None, own)
 
-        batch = min(max(len(training) // 16, 16), 64)
-        schedule = Schedule(
-            epochs=settings.epochs, batch=batch, rate=settings.learning_rate, most_steps=50, clip=1, anneal=True
-        )
+        schedule = settings.schedule(batch=min(max(len(training) // 16, 16), 64), most_steps=50)
         train(network, loss, training, spread_evenly(held_out, 1024), schedule, report)
         self.network = network
 

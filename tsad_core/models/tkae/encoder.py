@@ -14,7 +14,7 @@ from tsad_core.models.tkae.filling import bridged, fit_persistence
 from tsad_core.models.tkae.loss import total_loss
 from tsad_core.models.tkae.network import Network
 from tsad_core.models.tkae.settings import TKAEEncoderSettings
-from tsad_core.models.training import Schedule, seeded, tensor, train
+from tsad_core.models.training import seeded, tensor, train
 from tsad_core.progress import Reporter
 
 _BATCH = 32
@@ -37,14 +37,7 @@ class TKAEEncoder(Encoder):
             return total_loss(self.network, settings, *self._padded([series[number] for number in batch]), own)
 
         examples = np.tile(np.arange(len(series)), math.ceil(_LEAST_STEPS * _BATCH / len(series)))
-        schedule = Schedule(
-            epochs=settings.epochs,
-            batch=_BATCH,
-            rate=settings.learning_rate,
-            most_steps=_MOST_STEPS,
-            clip=1,
-            anneal=True,
-        )
+        schedule = settings.schedule(_BATCH, _MOST_STEPS)
         with seeded(seed):
             self.network = Network(series[0].shape[1], settings)
             train(self.network, loss, examples, None, schedule, report.part(report.stage, 0.2, 1))
@@ -54,6 +47,12 @@ class TKAEEncoder(Encoder):
     @torch.no_grad()
     def encode(self, series: list[np.ndarray]) -> np.ndarray:
         return torch.cat([codes for codes, _ in self._coded(series)]).numpy()
+
+    def reconstruction_errors(self, series: list[np.ndarray]) -> np.ndarray:
+        """Each series' mean squared error, over the readings that it has, as the decoder alone rebuilds it."""
+        pairs = zip(series, self._decoded(series), strict=True)
+        squares = (np.square(one - rebuilt, dtype=float)[~np.isnan(one)] for one, rebuilt in pairs)
+        return np.array([one.mean() if len(one) else np.nan for one in squares])
 
     def reconstruct(self, series: list[np.ndarray]) -> list[np.ndarray]:
         """Each series without gaps: the decoder's version, corrected by its errors at the nearest readings."""

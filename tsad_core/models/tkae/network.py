@@ -15,16 +15,18 @@ class Network(nn.Module):
     def __init__(self, variables: int, settings: NetworkSettings) -> None:
         super().__init__()
         (layer, cell), width, above = _CELLS[settings.cell], settings.width, settings.layers - 1
-        self.ahead = nn.ModuleList(layer(inputs, width) for inputs in [2 * variables, *[2 * width] * above])
-        self.behind = nn.ModuleList(layer(inputs, width) for inputs in [2 * variables, *[2 * width] * above])
+        self.flagged = settings.inputs == "flagged"
+        sizes = [2 * variables if self.flagged else variables, *[2 * width] * above]
+        self.ahead, self.behind = (nn.ModuleList(layer(inputs, width) for inputs in sizes) for _ in range(2))
         self.join = nn.Linear(2 * width, width)
         self.cells = nn.ModuleList(cell(inputs, width) for inputs in [variables, *[width] * above])
         self.output = nn.Linear(width, variables)
 
     def encode(self, series: Tensor, lengths: Tensor | None = None) -> list[Tensor]:
         """Each layer's final states in both directions, then the code."""
-        inputs = torch.cat([series.nan_to_num().clamp(-_LARGEST_INPUT, _LARGEST_INPUT), series.isnan()], dim=2)
-        finals = []
+        inputs, finals = series.nan_to_num(), list[Tensor]()
+        if self.flagged:
+            inputs = torch.cat([inputs.clamp(-_LARGEST_INPUT, _LARGEST_INPUT), series.isnan()], dim=2)
         for read_ahead, read_behind in zip(self.ahead, self.behind, strict=True):
             ahead, behind = read_ahead(inputs)[0], read_behind(_reversed(inputs, lengths))[0]
             finals.append(torch.cat([_last(ahead, lengths), _last(behind, lengths)], dim=1))
