@@ -10,7 +10,6 @@ import pandas as pd
 from tsad_core.api.monitor import Monitor
 from tsad_core.dataset import Dataset
 from tsad_core.engine.fitting import train
-from tsad_core.prepare.timeline import clock
 from tsad_core.progress import Progress
 from tsad_core.storage.archive import read_archive
 
@@ -34,7 +33,9 @@ def fit(
         budget: Set the threshold for about so many false events a week, or per 10,000 rows without time.
         progress: Called with an object that has `stage` and `done`, from 0 to 1.
         cancel: The work stops when this returns true.
-        settings: The model's own settings, and the fields of `Plan`, which say what healthy means.
+        settings: The model's own settings, and the fields of `Plan`, which say what healthy means. Among
+            those, `drivers` names the sensors of load and weather, which explain the others and are never blamed,
+            and `limits` gives the lasting deviation that matters for some sensors, in their units.
 
     Example:
         monitor = tsad.fit(tsad.read("healthy.csv"), off="speed < 200 for 30min")
@@ -52,8 +53,8 @@ def _rehearsed(monitor: Monitor) -> Monitor:
     readings = np.tile(monitor.preparation.scaling.low, (monitor.detector.warmup + 3, 1))
     if len(monitor.sensors) > 1:
         readings[-1, 0] = np.nan
-    result = monitor.muting([]).score(pd.DataFrame(readings, columns=monitor.sensors))
-    clock(pd.date_range(0, periods=2), monitor.step)
+    times = pd.date_range(0, periods=len(readings), freq=pd.Timedelta(monitor.step)) if monitor.step else None
+    result = monitor.muting([]).score(pd.DataFrame(readings, times, monitor.sensors))
     _ = result.events, result.expected, result.band, repr(monitor), monitor.default_policy
     if np.isinf(result.score).any() or not np.isfinite(monitor.healthy_scores).all():
         raise ValueError("the model gives no finite scores")

@@ -54,7 +54,7 @@ class Monitor(TrainedModel):
         rows, scores = scored.rows, scored.scores
         if np.isnan(scores.score).all() and not rows.off.any():
             raise TsadError(self._why_unscored(rows.history, rows.no_data))
-        return Result(self, data, rows, scores)
+        return Result(self, data, rows, scores, scored.course)
 
     def stream(self, *, learn: bool = False, resume: str | Path | None = None) -> Stream:
         """Score rows as they come, with `push(rows)`.

@@ -1,11 +1,13 @@
 """The one way from readings to scores. It keeps only the last few rows that a score can depend on."""
 
 import copy
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tsad_core.dataset import Dataset
+from tsad_core.engine.baseline import Baseline, Course
 from tsad_core.engine.intake import Block, Intake
 from tsad_core.engine.model import TrainedModel
 from tsad_core.errors import TsadError
@@ -21,6 +23,7 @@ class Scored(NamedTuple):
     block: Block
     rows: PreparedRows
     scores: Scores
+    course: Course | None  # None for a model without conditions
 
 
 class Engine:
@@ -37,6 +40,7 @@ class Engine:
         self.tail = Block.empty(len(model.preparation.inputs))
         self._wandered: Wandered | None = None  # over the tail's rows
         self._origin: int | None = None  # the first stamp, from which the clock counts
+        self.baseline = Baseline(model) if model.has_conditions else None
         self.learner: Any = None
         if learn:
             self.learner = type(model.detector)(model.detector.settings)
@@ -52,13 +56,15 @@ class Engine:
         timed = self.intake.calendar.timed and model.step
         clock = (block.stamps - self._origin) / model.step if timed else np.arange(len(block), dtype=float)
         fill = not model.detector.takes_gaps
+        follow = self.baseline and partial(self.baseline.follow, new.stamps, self.intake.calendar)
         rows = model.preparation.rows(
-            block.readings, clock, block.starts, fill=fill, muted=model.muted, before=self._wandered
+            block.readings, clock, block.starts, fill=fill, muted=model.muted, before=self._wandered, baseline_of=follow
         )
         scores = model.scorer.score(rows, first, report, using=self.learner and self.learner.learn)
         self.tail = block[-(model.preparation.lookback + model.detector.context) :]
         self._wandered = Wandered(rows.level[-len(self.tail) :].copy(), rows.envelope)
-        return Scored(new, rows.since(first), scores)
+        scores, course = self.baseline.conclude(scores, len(self.tail)) if self.baseline else (scores, None)
+        return Scored(new, rows.since(first), scores, course)
 
     def state(self) -> dict[str, Any]:
         return {
@@ -66,6 +72,7 @@ class Engine:
             "tail": vars(self.tail),
             "wandered": self._wandered,
             "origin": self._origin,
+            "baseline": self.baseline and self.baseline.state(),
             "learner": self.learner and self.learner.state(),
         }
 
@@ -73,5 +80,7 @@ class Engine:
         self.intake.restore(state["intake"])
         self.tail, self._origin = Block(**state["tail"]), state["origin"]
         self._wandered = state["wandered"] and Wandered(*state["wandered"])
+        if self.baseline:
+            self.baseline.restore(state["baseline"])
         if self.learner:
             self.learner.restore(state["learner"])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsad_core.conditions import Behaviour, learn_behaviour
 from tsad_core.dataset import Dataset
 from tsad_core.engine.model import Provenance, TrainedModel
 from tsad_core.engine.scoring import Scorer
@@ -15,7 +16,7 @@ from tsad_core.findings.calibration import calibrate
 from tsad_core.ingest import as_dataset, carry_over
 from tsad_core.models.registry import detector_class
 from tsad_core.models.settings import checked_seed
-from tsad_core.prepare.learning import check_windows, learn_preparation
+from tsad_core.prepare.learning import Scaled, check_windows, learn_preparation, scale_healthy
 from tsad_core.prepare.names import listed
 from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.screening import suspect_periods
@@ -42,7 +43,10 @@ def train[Model: TrainedModel](
     report(0)
     suspects = suspect_periods(data, plan) if plan.screen else []
     plan = replace(plan, exclude=[*plan.exclude, *(suspect[:2] for suspect in suspects)], screen=False)
-    preparation, rows = learn_preparation(data, plan, fill=not kind.takes_gaps)
+    scaled, adapts = scale_healthy(data, plan), settings.get("preset") is None
+    behaviour = _learn_behaviour(scaled, adapts)
+    preparation, rows = learn_preparation(scaled, fill=not kind.takes_gaps)
+    del scaled
     check_windows(rows, detector.warmup, preparation.step)
     detector.fit(rows, seed, report.part("Training", 0.02, 0.9))
     calibrating = report.part("Calibrating", 0.9, 1)
@@ -59,9 +63,25 @@ def train[Model: TrainedModel](
     period = str(chosen.min()), str(chosen.max())
     provenance = Provenance(seed, len(rows.values), *period, carry_over(data.options), notes)
     monitor = into(model, preparation, scorer, calibrate(scores, detector.settings.calibration), scores, provenance)
+    monitor = replace(monitor, behaviour=behaviour, adapts=adapts)
+    monitor = monitor.limiting(monitor.given_limits)  # refuses one for a driver
     if budget is not None:
         met = monitor.budget(budget)
         provenance = replace(provenance, notes=[*notes, met.message])
         monitor = replace(monitor.tuned(threshold=met.threshold), provenance=provenance)
     calibrating(1)
     return monitor
+
+
+def _learn_behaviour(scaled: Scaled, adapts: bool) -> Behaviour:
+    """Also takes a timetable out of the scaled values, so that the detector learns what is left."""
+    values, watched = scaled.values, ~np.isin(list(scaled.health), list(scaled.plan.drivers))
+    if not watched.any():
+        raise TsadError("Every sensor is a driver, so none is left to monitor. Name only load and weather as drivers.")
+    wall = scaled.index.tz_localize(None).as_unit("ns").asi8 if scaled.step else None
+    reported = ~(np.isnan(values) | (scaled.scaling.low == scaled.scaling.high)).all(axis=1)
+    rows = slice(None) if reported.all() else reported
+    behaviour = learn_behaviour(values[rows], watched, scaled.step, None if wall is None else wall[rows])
+    if adapts and (cycle := behaviour.cycle) and cycle.rules and wall is not None:
+        values -= cycle.profile[cycle.slots(wall)]
+    return behaviour

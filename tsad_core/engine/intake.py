@@ -66,6 +66,10 @@ class Calendar:
         zone = self.zone if isinstance(self.zone, str) else datetime.timezone(datetime.timedelta(seconds=self.zone))
         return index.tz_localize("UTC").tz_convert(zone)
 
+    def wall(self, stamps: np.ndarray) -> np.ndarray:
+        """Local times, in nanoseconds."""
+        return stamps if self.zone is None else self.index(stamps).tz_localize(None).as_unit("ns").asi8
+
 
 class Intake:
     """Holds rows back only while their step is unknown, or while the bin that finer rows fall into is still open."""
@@ -144,8 +148,7 @@ class Intake:
         return (timeline.typical_step(times) or step) < step / tolerance
 
     def _in_closed_bins(self, block: Block) -> int:
-        wall = self.calendar.index(block.stamps).tz_localize(None).as_unit("ns").asi8
-        bins = block.stamps - wall % self._monitor.step
+        bins = block.stamps - self.calendar.wall(block.stamps) % self._monitor.step
         return int(np.flatnonzero(block.starts | np.r_[True, bins[1:] != bins[:-1]])[-1])
 
     def _resampled(self, block: Block) -> Block:

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
+from itertools import compress
+from numbers import Real
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 lazy import networkx as nx
 
+from tsad_core.conditions import Behaviour
 from tsad_core.engine.scoring import Scorer
 from tsad_core.errors import TsadError
 from tsad_core.findings.budget import Budget, meet_budget
@@ -18,8 +23,10 @@ from tsad_core.models.contract import Detector, HasGraph
 from tsad_core.models.registry import detector_class
 from tsad_core.prepare.names import require
 from tsad_core.prepare.preparation import Preparation
-from tsad_core.prepare.timeline import describe_rows
+from tsad_core.prepare.timeline import describe_rows, place
 from tsad_core.storage.archive import write_archive
+
+NO_CONDITIONS = "This model is of format 1, and cannot find slow faults. Retraining adds conditions."
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,14 @@ class Provenance:
     notes: list[str]
 
 
+class Acceptance(NamedTuple):
+    """A person's word that a sensor's normal has moved by `offset`, in its units."""
+
+    sensor: str
+    offset: float
+    since: str | None  # a time; None for all rows
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class TrainedModel:
     model: str
@@ -44,6 +59,9 @@ class TrainedModel:
     provenance: Provenance
     muted: tuple[str, ...] = ()
     renames: dict[str, str] = field(default_factory=dict)
+    behaviour: Behaviour | None = None  # a model of format 1 has none
+    adapts: bool = False  # whether events are judged on top of lasting deviations; not so for a published preset
+    accepted: tuple[Acceptance, ...] = ()
 
     @property
     def sensors(self) -> list[str]:
@@ -66,8 +84,41 @@ class TrainedModel:
     def default_policy(self) -> Policy:
         return calibrate(self.healthy_scores, self.detector.settings.calibration)
 
+    @property
+    def has_conditions(self) -> bool:
+        """False for a model of format 1. Retraining adds them."""
+        return self.behaviour is not None
+
+    @property
+    def drivers(self) -> list[str]:
+        return [name for name in self.preparation.plan.drivers if name in self.sensors]
+
+    @property
+    def condition_window(self) -> int | None:
+        """The rows that a lasting deviation is judged over."""
+        return self.behaviour.window if self.behaviour else None
+
+    @property
+    def given_limits(self) -> dict[str, float]:
+        """The limits that the user set."""
+        return {name: limit for name, limit in self.preparation.plan.limits.items() if name in self.sensors}
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """The lasting deviation that raises a condition, in each sensor's units. Drivers have none."""
+        if self.behaviour is None:
+            return {}
+        learnt = (self.behaviour.limits * self.preparation.scaling.scale).tolist()
+        return dict(compress(zip(self.sensors, learnt, strict=True), self.behaviour.watched)) | self.given_limits
+
+    @cached_property
+    def standardised_limits(self) -> np.ndarray:
+        """The user's limits, with NaN for the sensors without one."""
+        given = self.preparation.plan.limits
+        return np.array([given.get(name, np.nan) for name in self.sensors]) / self.preparation.scaling.scale
+
     def event_builder(self) -> EventBuilder:
-        return EventBuilder(self.policy, self.step, splits=False)
+        return EventBuilder(self.policy, self.step, splits=self.adapts)
 
     def tuned(self, **policy: Any) -> Self:
         """A copy with another threshold, deadband, on_delay, off_delay, merge or extreme."""
@@ -95,6 +146,45 @@ class TrainedModel:
         """A copy that reads renamed columns: {name in new files: name in the model}."""
         inputs = self.preparation.inputs
         return replace(self, renames={new: require(old, inputs, "a renamed column") for new, old in renames.items()})
+
+    def limiting(self, limits: Mapping[str, float | None]) -> Self:
+        """A copy with other limits for some sensors, in their units. None gives a sensor its learnt limit back.
+
+        Example:
+            monitor = monitor.limiting({"TI106": 4.0})
+        """
+        plan = self.preparation.plan
+        merged = plan.limits | {self._watched(name, "a limit"): limit for name, limit in limits.items()}
+        plan = replace(plan, limits={name: limit for name, limit in merged.items() if limit is not None})
+        return replace(self, preparation=replace(self.preparation, plan=plan))
+
+    def accepting(self, sensor: str, offset: float, since: Any = None) -> Self:
+        """A copy that takes an offset as the sensor's new normal, as after it was replaced. Nothing is retrained.
+
+        Args:
+            sensor: Its name.
+            offset: In its units, as in `Result.conditions`. It adds to those accepted earlier.
+            since: The time from which it holds. Without one, or for data without times, it holds for all rows.
+
+        Example:
+            monitor = monitor.accepting("TI106", 5.1, since="2025-05-12")
+        """
+        sensor = self._watched(sensor, "accepting")
+        if not isinstance(offset, Real) or not np.isfinite(float(offset)):
+            raise TsadError(f"The offset to accept for {sensor} must be a number, not {offset!r}.")
+        try:
+            time = None if since is None or isinstance(since, Real) else place(since, pd.DatetimeIndex([], tz=None))
+        except (TypeError, ValueError) as error:
+            raise TsadError(f"Give since as a time, such as 2025-05-12 08:00, not {since!r}.") from error
+        acceptance = Acceptance(sensor, float(offset), time and pd.Timestamp(since).isoformat())
+        return replace(self, accepted=(*self.accepted, acceptance))
+
+    def revoking(self, sensor: str) -> Self:
+        """A copy without the offset that was last accepted for this sensor."""
+        sensor = self._watched(sensor, "revoking")
+        if not (own := [at for at, one in enumerate(self.accepted) if one.sensor == sensor]):
+            raise TsadError(f"No offset has been accepted for {sensor}, so there is none to take back.")
+        return replace(self, accepted=self.accepted[: own[-1]] + self.accepted[own[-1] + 1 :])
 
     def offering(self, view: type) -> Any:
         """The detector, or the member of it, that offers a view such as HasGraph; None if there is none."""
@@ -132,6 +222,9 @@ class TrainedModel:
             "provenance": asdict(self.provenance),
             "muted": self.muted,
             "renames": self.renames,
+            "behaviour": self.behaviour and self.behaviour.state(),
+            "adapts": self.adapts,
+            "accepted": self.accepted,
         }
 
     @classmethod
@@ -146,10 +239,21 @@ class TrainedModel:
             Policy(**state["policy"]),
             state["healthy_scores"],
             Provenance(**state["provenance"]),
+            behaviour=Behaviour.from_state(state["behaviour"]) if state.get("behaviour") else None,
+            adapts=state.get("adapts", False),
+            accepted=tuple(Acceptance(*one) for one in state.get("accepted", ())),
         )
         return monitor.muting(state["muted"]).renaming(state["renames"]).tuned()
+
+    def _watched(self, name: str, purpose: str) -> str:
+        if not self.has_conditions:
+            raise TsadError(NO_CONDITIONS)
+        if (sensor := require(name, self.sensors, purpose)) in self.drivers:
+            raise TsadError(f"{sensor} is a driver, so it has no limit and no conditions. Choose another sensor.")
+        return sensor
 
     def __repr__(self) -> str:
         step = f", a row every {describe_rows(1, self.step)}" if self.step else ""
         summary = f"{self.model}, {len(self.sensors):,} sensors{step}, {self.provenance.rows:,} healthy rows"
-        return "\n".join([f"Monitor({summary}, threshold {self.policy.threshold:.3g})", *self.provenance.notes])
+        notes = self.provenance.notes + [NO_CONDITIONS] * (not self.has_conditions)
+        return "\n".join([f"Monitor({summary}, threshold {self.policy.threshold:.3g})", *notes])

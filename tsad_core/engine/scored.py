@@ -1,6 +1,6 @@
 """What a monitor found in a recording."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,8 +9,11 @@ import numpy as np
 import pandas as pd
 
 from tsad_core.dataset import Dataset
+from tsad_core.engine.baseline import Course
+from tsad_core.engine.condition_tables import condition_table, outlook_table
+from tsad_core.engine.intake import Calendar
 from tsad_core.engine.model import TrainedModel
-from tsad_core.engine.series import RowSeries, state_codes, traced
+from tsad_core.engine.series import RowSeries, machine_flags, state_codes, traced
 from tsad_core.engine.tables import event_table, notice_table
 from tsad_core.engine.troubles import troubles
 from tsad_core.findings.events import Found
@@ -30,6 +33,7 @@ class ScoredData(RowSeries):
     data: Dataset
     rows: PreparedRows
     scores: Scores
+    course: Course | None = None
 
     @property
     def index(self) -> pd.Index:
@@ -37,7 +41,8 @@ class ScoredData(RowSeries):
 
     @cached_property
     def state_codes(self) -> np.ndarray:
-        return state_codes(self.scores.score, self._found.alarm, self.rows.off, self.rows.no_data)
+        standing, _ = machine_flags(self.monitor, self.course, len(self.data))
+        return state_codes(self.scores.score, self._found.alarm, self.rows, standing)
 
     @property
     def run_names(self) -> Any:
@@ -47,6 +52,24 @@ class ScoredData(RowSeries):
     def events(self) -> pd.DataFrame:
         """One row an event, numbered from 1."""
         return event_table(self._found.events, self.index.take, self.monitor)
+
+    @cached_property
+    def conditions(self) -> pd.DataFrame:
+        """One row a condition, numbered from 1. `rate` is in the sensor's units a day, or a row without times."""
+        found = self.course.judged(self.monitor).ledger.all if self.course else []
+        when = Calendar.of(self.index).index if self.data.has_time else self.index.take
+        return condition_table(found, when, self.monitor, len(self.data))
+
+    @cached_property
+    def outlook(self) -> pd.DataFrame:
+        """For each sensor whose trend heads for a limit that the user set: when it would get there, with a range."""
+        ledger = self.course.judged(self.monitor).ledger if self.course else None
+        return outlook_table(ledger, Calendar.of(self.index).index, self.monitor)
+
+    @cached_property
+    def normal(self) -> pd.DataFrame | None:
+        """What each sensor should read given the others, in its own units. It never follows a fault."""
+        return self._in_units(self.course.normal if self.course else None, 0, len(self.data))
 
     @cached_property
     def expected(self) -> pd.DataFrame | None:
@@ -66,7 +89,13 @@ class ScoredData(RowSeries):
         model, frame, rows, builder = self.monitor, self.data.frame, np.arange(len(self.data)), NoticeBuilder()
         absent = set(model.preparation.inputs) - set(frame.columns)
         found = troubles(
-            model, rows, self.rows, self.scores.score, absent, lambda at: (rows, frame[model.sensors[at]].to_numpy())
+            model,
+            rows,
+            self.rows,
+            self.scores.score,
+            self.outside.to_numpy(),
+            absent,
+            lambda at: (rows, frame[model.sensors[at]].to_numpy()),
         )
         notices = [notice for notice in builder.push(found) if notice.cleared is not None] + [*builder.open.values()]
         unread = np.flatnonzero(self.rows.missing.all(axis=0) & ~self.rows.frozen.any(axis=0))
@@ -82,12 +111,19 @@ class ScoredData(RowSeries):
 
     def expected_between(self, start: int, stop: int) -> pd.DataFrame | None:
         """`expected` for some row positions, without working out the rest."""
-        if self.scores.expected is None:
+        return self._in_units(self.scores.expected, start, stop)
+
+    def limiting(self, limits: Mapping[str, float | None]) -> Self:
+        """The conditions under other limits, at once. The scores are kept: scoring again brings them up to date."""
+        return replace(self, monitor=self.monitor.limiting(limits))
+
+    def _in_units(self, standardised: np.ndarray | None, start: int, stop: int) -> pd.DataFrame | None:
+        if standardised is None:
             return None
         scaling, sensors, span = self.monitor.preparation.scaling, self.monitor.sensors, slice(max(0, start - 1), stop)
         frame = self.data.frame.iloc[span]
         counters = frame.reindex(columns=np.array(sensors, object)[scaling.is_counter]).to_numpy(float)
-        restored = scaling.restore(self.scores.expected[span], counters, self.rows.elapsed[span])
+        restored = scaling.restore(standardised[span], counters, self.rows.elapsed[span])
         return pd.DataFrame(restored, frame.index, sensors, copy=False).iloc[start - span.start :]
 
     def tuned(self, **policy: Any) -> Self:
@@ -117,5 +153,6 @@ class ScoredData(RowSeries):
     def __repr__(self) -> str:
         shares = self.state.value_counts(normalize=True, sort=False)
         states = ", ".join(f"{share:.1%} {state}" for state, share in shares.items() if share)
-        summary = f"Result({len(self.data):,} rows, {counted(len(self.episodes[1]), 'event')}; {states})"
+        conditions = f", {counted(len(self.conditions), 'condition')}" if len(self.conditions) else ""
+        summary = f"Result({len(self.data):,} rows, {counted(len(self.episodes[1]), 'event')}{conditions}; {states})"
         return "\n".join([summary, *self.notices["message"]])

@@ -7,16 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsad_core.engine.baseline import Course
 from tsad_core.engine.model import TrainedModel
 from tsad_core.findings.events import Trace
 from tsad_core.models.contract import Scores
+from tsad_core.prepare.preparation import PreparedRows
 
-STATES = ("normal", "alarm", "off", "no data", "warming up")
+STATES = ("normal", "alarm", "off", "no data", "warming up", "standing")
+SCORED = ("normal", "alarm", "standing")
 
 
 class RowSeries(ABC):
     monitor: TrainedModel
     scores: Scores
+    course: Course | None
 
     @property
     @abstractmethod
@@ -48,6 +52,29 @@ class RowSeries(ABC):
         return pd.Series(pd.Categorical.from_codes(self.state_codes, STATES), self.index, name="state")
 
     @cached_property
+    def standing(self) -> pd.DataFrame:
+        """Rows by sensors: true while the sensor has a condition."""
+        flags = np.zeros((len(self.index), len(self.monitor.sensors)), bool)
+        if self.course:
+            flags = self.course.judged(self.monitor).verdicts.standing[self.course.verdict]
+        return pd.DataFrame(flags, self.index, self.monitor.sensors, copy=False)
+
+    @cached_property
+    def offsets(self) -> pd.DataFrame | None:
+        """Rows by sensors: the lasting deviation as it was known then, in the sensors' units. NaN for drivers."""
+        if self.course is None:
+            return None
+        offsets = self.course.judged(self.monitor).verdicts.offset * self.monitor.preparation.scaling.scale
+        return pd.DataFrame(
+            offsets.astype(np.float32)[self.course.verdict], self.index, self.monitor.sensors, copy=False
+        )
+
+    @cached_property
+    def outside(self) -> pd.Series:
+        """True while the machine runs outside what was learnt."""
+        return pd.Series(machine_flags(self.monitor, self.course, len(self.index))[1], self.index, name="outside")
+
+    @cached_property
     def contributions(self) -> pd.DataFrame | None:
         """Rows by sensors; larger is more to blame."""
         shares = self.scores.contributions
@@ -59,9 +86,18 @@ class RowSeries(ABC):
         return pd.DataFrame(runs | {one.name: one.array for one in (self.score, self.alarm, self.state)}, self.index)
 
 
-def state_codes(score: np.ndarray, alarm: np.ndarray, off: np.ndarray, no_data: np.ndarray) -> np.ndarray:
+def state_codes(score: np.ndarray, alarm: np.ndarray, rows: PreparedRows, standing: np.ndarray) -> np.ndarray:
     """Positions in STATES."""
-    return np.select([alarm, off, no_data, np.isnan(score)], np.arange(1, 5, dtype=np.int8), np.int8(0))
+    flags = [alarm, rows.off, rows.no_data, np.isnan(score), standing]
+    return np.select(flags, np.arange(1, len(STATES), dtype=np.int8), np.int8(0))
+
+
+def machine_flags(model: TrainedModel, course: Course | None, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, whether any condition stands, and whether the machine runs outside what was learnt."""
+    if course is None:
+        return np.zeros(rows, bool), np.zeros(rows, bool)
+    verdicts = course.judged(model).verdicts
+    return verdicts.standing.any(axis=1)[course.verdict], verdicts.outside[course.verdict]
 
 
 def traced(model: TrainedModel, scores: Scores, stamps: np.ndarray, first_row: int, follows: np.ndarray) -> Trace:

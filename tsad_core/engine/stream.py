@@ -10,12 +10,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from tsad_core.conditions import Condition, Ledger
 from tsad_core.dataset import Dataset
+from tsad_core.engine.baseline import Course
+from tsad_core.engine.condition_tables import condition_changes, condition_table, outlook_table
 from tsad_core.engine.engine import Engine, Scored
 from tsad_core.engine.intake import Block, Calendar
 from tsad_core.engine.migrations import stream_from_format_1
 from tsad_core.engine.model import TrainedModel
-from tsad_core.engine.series import STATES, RowSeries, state_codes, traced
+from tsad_core.engine.series import STATES, RowSeries, machine_flags, state_codes, traced
 from tsad_core.engine.tables import Change, event_changes, event_table, notice_change
 from tsad_core.engine.troubles import troubles
 from tsad_core.errors import TsadError
@@ -38,6 +41,9 @@ class Update(RowSeries):
     missing: np.ndarray  # (rows, sensors) no usable reading
     event_news: list[tuple[str, np.void]] = field(default_factory=list)
     notice_news: list[Notice] = field(default_factory=list)
+    course: Course | None = None
+    condition_news: list[tuple[str, Condition]] = field(default_factory=list)
+    rows_so_far: int = 0
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -64,11 +70,18 @@ class Update(RowSeries):
         """`ended`, with the columns of `Result.events`."""
         return event_table(self.ended, self.calendar.index, self.monitor)
 
+    @property
+    def conditions(self) -> pd.DataFrame:
+        """Those that were raised, got far worse or ended, with the columns of `Result.conditions`."""
+        latest = {one.number: one for _, one in self.condition_news}
+        return condition_table(list(latest.values()), self.calendar.index, self.monitor, self.rows_so_far)
+
     @cached_property
     def changes(self) -> list[Change]:
         """All that there is to tell, as `tsad watch` prints it."""
         notices = [notice_change(notice, self.calendar.index, self.monitor) for notice in self.notice_news]
-        return [*event_changes(self.event_news, self.calendar.index, self.monitor), *notices]
+        conditions = condition_changes(self.condition_news, self.calendar.index, self.monitor)
+        return [*event_changes(self.event_news, self.calendar.index, self.monitor), *conditions, *notices]
 
     def __repr__(self) -> str:
         now = [f"now {STATES[self.codes[-1]]}"] if len(self) else []
@@ -95,6 +108,21 @@ class Stream:
         return [
             notice_change(one, self.engine.intake.calendar.index, self.monitor) for one in self._notices.open.values()
         ]
+
+    @property
+    def conditions(self) -> pd.DataFrame:
+        """Those that stand at present, with the columns of `Result.conditions`."""
+        found = self._ledger.open if self._ledger else []
+        return condition_table(found, self.engine.intake.calendar.index, self.monitor, self._scored_rows)
+
+    @property
+    def outlook(self) -> pd.DataFrame:
+        """As `Result.outlook`, from the rows so far."""
+        return outlook_table(self._ledger, self.engine.intake.calendar.index, self.monitor)
+
+    @property
+    def _ledger(self) -> Ledger | None:
+        return self.engine.baseline.tracker.judge.ledger if self.engine.baseline else None
 
     def table(self, events: Sequence[np.void]) -> pd.DataFrame:
         """Events such as `unfinished`, with the columns of `Result.events`."""
@@ -157,19 +185,27 @@ class Stream:
         trace = traced(monitor, scores, block.stamps, self._scored_rows, ~np.isnan(rows.elapsed))
         alarm, event_news = self._events.push(trace)
         self._scored_rows += len(block)
-        codes = state_codes(scores.score, alarm, rows.off, rows.no_data)
-        return Update(
-            monitor, calendar, block, scores, codes, rows.missing, event_news, self._notice_news(earlier, scored)
-        )
+        standing, outside = machine_flags(monitor, scored.course, len(block))
+        codes = state_codes(scores.score, alarm, rows, standing)
+        news = event_news, self._notice_news(earlier, scored, outside)
+        conditions = scored.course, self._ledger.take_news() if self._ledger else [], self._scored_rows
+        return Update(monitor, calendar, block, scores, codes, rows.missing, *news, *conditions)
 
-    def _notice_news(self, earlier: Block, scored: Scored) -> list[Notice]:
+    def _notice_news(self, earlier: Block, scored: Scored, outside: np.ndarray) -> list[Notice]:
         block, absent = scored.block, self.engine.intake.absent
 
         def readings(at: int) -> tuple[np.ndarray, np.ndarray]:
             return np.r_[earlier.stamps, block.stamps], np.r_[earlier.readings[:, at], block.readings[:, at]]
 
         found = troubles(
-            self.monitor, block.stamps, scored.rows, scored.scores.score, absent, readings, self._notices.sensors
+            self.monitor,
+            block.stamps,
+            scored.rows,
+            scored.scores.score,
+            outside,
+            absent,
+            readings,
+            self._notices.sensors,
         )
         return self._notices.push(found)
 

@@ -21,6 +21,7 @@ _MESSAGES = {
     "frozen": "{sensor} repeats one value from {start}, and {was} not monitored{long}.",
     "rounded": "{sensor} has too few decimals to show its moves, so it {was} monitored only when out of range{long}.",
     "dropout": "{sensor} lacks most or all readings from {start}, and {was} not monitored{long}.",
+    "outside": "From {start}, the machine {was} running outside what was learnt{long}.",
     "unscored": "From {start}, rows are empty or too far apart, so the machine {was} not monitored{long}.",
 }
 
@@ -32,6 +33,7 @@ def troubles(
     stamps: np.ndarray,
     rows: PreparedRows,
     score: np.ndarray,
+    outside: np.ndarray,
     absent: Collection[str],
     readings: Readings,
     followed: Collection[str] = (),
@@ -40,6 +42,7 @@ def troubles(
     on, warmup = ~rows.off, model.detector.warmup
     unscored = np.isnan(score) | np.isnan(rows.elapsed)
     yield Trouble("", "unscored", unscored[on], stamps[on], _LEAST_BLIND + warmup, _BLIND_WINDOW + warmup)
+    yield Trouble("", "outside", outside[on], stamps[on])
     running = np.flatnonzero(on & ~rows.no_data)
     running_stamps, lacking = stamps[running], rows.missing.any(axis=0).tolist()
     for at, sensor in enumerate(model.preparation.inputs):

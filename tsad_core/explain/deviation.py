@@ -24,8 +24,10 @@ def judged(result: ScoredData, rows: slice, sensors: np.ndarray) -> np.ndarray:
 
 
 def steadied(result: ScoredData, rows: slice, sensors: np.ndarray) -> np.ndarray:
-    """`judged`, less the wandering that the healthy data already showed."""
+    """`judged`, less what the detector took as no news: standing conditions, a timetable and wandering."""
     values, wandering = judged(result, rows, sensors), result.rows.wandering
+    if result.rows.baseline is not None:
+        values -= result.rows.baseline[rows, sensors]
     wanders = np.isin(sensors, wandering)
     values[:, wanders] -= result.rows.level[rows, np.searchsorted(wandering, sensors[wanders])]
     return values

@@ -15,7 +15,7 @@ from tsad_core.prepare.wandering import slow_share
 ACTIONS = {
     "use": "Use its readings as they are.",
     "clean": "Use it, but take its placeholders, glitches and frozen stretches as missing.",
-    "drifting": "Let its level wander: judge how it moves, and how it sits among other drifting sensors.",
+    "drifting": "Let its level wander without raising events. Beyond its limit it still gets a condition.",
     "rate": "Judge how fast it counts up, and ignore resets.",
     "ignore": "Leave it out of the model.",
 }
@@ -24,10 +24,10 @@ ACTIONS = {
 FLAGS = {
     "empty": ("ignore", "It has no readings."),
     "counter": ("rate", "It only counts up, so every new value would look unusual."),
-    "wandering": ("drifting", "Its level drifts through the healthy period, and will go on to new levels."),
     "sentinel-valued": ("clean", "It holds a placeholder such as -999, far from its real readings."),
     "glitchy": ("clean", "A few of its readings lie wildly far from all the rest."),
     "frozen": ("clean", "It repeats one value for a long stretch, though it is lively elsewhere."),
+    "wandering": ("use", "Its level drifts through the healthy period, so it gets a wider limit."),
     "mostly missing": ("use", "More than half of its readings are missing."),
     "constant": ("use", "It never changes, so only a change can be noticed."),
     "on/off": ("use", "It has just two values."),

@@ -1,8 +1,10 @@
 """From a Dataset and a plan to a frozen preparation and the healthy rows to train on."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from tsad_core.compute.streaks import streak_lengths
 from tsad_core.compute.threads import threaded_map
@@ -23,7 +25,20 @@ _LEAST_TRAINING_WINDOWS = 10
 _LEAST_HELD_OUT_WINDOWS = 5
 
 
-def learn_preparation(data: Dataset, plan: Plan, *, fill: bool) -> tuple[Preparation, Healthy]:
+class Scaled(NamedTuple):
+    """The healthy rows of the sensors in use, standardised, with NaN for missing readings."""
+
+    data: Dataset  # all of it, at the model's step
+    plan: Plan  # with sensors named as the data spells them
+    step: int | None
+    health: dict[str, SensorHealth]
+    scaling: Scaling
+    index: pd.Index
+    elapsed: np.ndarray
+    values: np.ndarray
+
+
+def scale_healthy(data: Dataset, plan: Plan) -> Scaled:
     if len(data.sensors) > MOST_SENSORS:
         raise TsadError(f"The data has {len(data.sensors):,} sensors; a model takes {MOST_SENSORS:,} at most.")
     blanked = (
@@ -55,7 +70,16 @@ def learn_preparation(data: Dataset, plan: Plan, *, fill: bool) -> tuple[Prepara
 
     if rule := plan.off_rule:  # stored under the sensor's name as the data spells it
         plan = replace(plan, off=require(rule.sensor, data.sensors, "") + str(plan.off).strip()[len(rule.sensor) :])
-    sensors, values = list(used), np.ascontiguousarray(values)
+    drivers = dict.fromkeys(require(name, data.sensors, "a driver") for name in plan.drivers)
+    limits = {require(name, data.sensors, "a limit"): limit for name, limit in plan.limits.items()}
+    plan = replace(plan, drivers=list(drivers), limits=limits)
+    return Scaled(data, plan, step, used, scaling, data.frame.index[chosen], elapsed, np.ascontiguousarray(values))
+
+
+def learn_preparation(scaled: Scaled, *, fill: bool) -> tuple[Preparation, Healthy]:
+    """The scaled values become the healthy rows, and are changed in place."""
+    data, plan, step, used, scaling, _, elapsed, values = scaled
+    sensors = list(used)
     drifting = np.flatnonzero([sensor.action == "drifting" for sensor in used.values()])
     history = streak_lengths(~np.isnan(elapsed))
     wandering = Wandering.fit(values, history, drifting)

@@ -1,8 +1,9 @@
 """What the user says healthy means. A plan is plain JSON, and is saved with the model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Self
 
 import numpy as np
@@ -56,6 +57,8 @@ class Plan:
     off: str | None = None  # such as "speed < 200 for 30min"
     step: str | None = None  # resample to this, such as "10min"
     actions: dict[str, str] = field(default_factory=dict)  # by sensor, in place of its default; see health.ACTIONS
+    drivers: Sequence[str] = ()  # load and weather: they explain the others, and are never blamed
+    limits: dict[str, float] = field(default_factory=dict)  # by sensor, the lasting deviation that matters
     prior: Sequence[Sequence[str]] = ()  # (source, target): a listed target depends on its listed sources only
     groups: Sequence[Sequence[str]] = ()  # a listed sensor depends on its groups only
 
@@ -68,6 +71,11 @@ class Plan:
             object.__setattr__(self, name, [[_as_json(part) for part in item] for item in given])
         if not isinstance(self.actions, dict):
             raise TsadError(f"Give actions as a dict of sensor and action, not {self.actions!r}.")
+        drivers = [self.drivers] if isinstance(self.drivers, str) else () if self.drivers is None else self.drivers
+        if not _is_list(drivers):
+            raise TsadError(f"Give drivers as a list of sensors, not {drivers!r}.")
+        object.__setattr__(self, "drivers", list(map(str, drivers)))
+        object.__setattr__(self, "limits", checked_limits({} if self.limits is None else self.limits))
         if self.step is not None:
             object.__setattr__(self, "step", str(self.step))
 
@@ -123,6 +131,15 @@ class Plan:
         np.fill_diagonal(allowed, False)
         kept = [place[name] for name in used]
         return allowed[np.ix_(kept, kept)]
+
+
+def checked_limits(limits: object) -> dict[str, float]:
+    if not isinstance(limits, Mapping):
+        raise TsadError(f"Give limits as a dict of sensor and size, not {limits!r}.")
+    for sensor, limit in limits.items():
+        if not isinstance(limit, Real) or not 0 < float(limit) < np.inf:
+            raise TsadError(f"The limit for {sensor} must be a number above 0, in its units, not {limit!r}.")
+    return {str(sensor): float(limit) for sensor, limit in limits.items()}
 
 
 def _is_list(given: object) -> bool:

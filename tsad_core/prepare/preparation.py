@@ -1,6 +1,6 @@
 """Everything between a Dataset and a detector, frozen at training so that new data gets the same treatment."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -34,14 +34,22 @@ class PreparedRows:
     wandering: np.ndarray  # positions of the sensors whose level is free to wander
     level: np.ndarray  # (rows, wandering sensors) where they have wandered to
     envelope: np.ndarray  # as `Wandered.envelope`, after the last row
+    baseline: np.ndarray | None = None  # (rows, sensors) what is no news in the values, such as a standing condition
 
     def steadied(self, start: int, stop: int) -> np.ndarray:
-        """What a detector sees: the values, less their wandering."""
-        return shifted(self.values[start:stop], self.wandering, -self.level[start:stop])
+        """What a detector sees: the values, less their baseline and their wandering."""
+        values = self.values[start:stop]
+        return shifted(
+            values if self.baseline is None else values - self.baseline[start:stop],
+            self.wandering,
+            -self.level[start:stop],
+        )
 
     def since(self, first: int) -> Self:
         """Without the rows before `first`."""
-        by_row = (name for name in vars(self) if name not in ("wandering", "envelope"))
+        by_row = (
+            name for name, part in vars(self).items() if part is not None and name not in ("wandering", "envelope")
+        )
         return replace(self, **{name: getattr(self, name)[first:] for name in by_row})
 
 
@@ -95,8 +103,12 @@ class Preparation:
         fill: bool,
         muted: Collection[str] = (),
         before: Wandered | None = None,
+        baseline_of: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
     ) -> PreparedRows:
-        """`readings` has a column for each of `inputs`, `clock` counts steps; `starts` flags where runs start."""
+        """`readings` has a column for each of `inputs`, `clock` counts steps; `starts` flags where runs start.
+
+        `baseline_of` is given the standardised values, and flags for the rows in which the machine runs and reports.
+        """
         elapsed = elapsed_steps(clock, starts)
         values, frozen = self._standardise(readings, elapsed)
         values[:, [self.sensors.index(name) for name in muted]] = np.nan
@@ -109,12 +121,17 @@ class Preparation:
         no_data = (missing | (self.scaling.low == self.scaling.high)).all(axis=1)
         history = stretch_history(~off & (streak_lengths(no_data) < timeline.LONGEST_SKIP - 1), elapsed)
         wandering, lost = self.wandering.sensors, missing
-        level, envelope = self.wandering.follow(values, history, before)
-        if fill and missing.any():
-            steadied = shifted(values, wandering, -level)
+        baseline, fill = baseline_of(values, ~off & ~no_data) if baseline_of else None, fill and missing.any()
+        news = values - baseline if baseline is not None and (fill or len(wandering)) else values
+        level, envelope = self.wandering.follow(news, history, before)
+        if fill:
+            steadied = shifted(news, wandering, -level)
             lost = self.stand_ins.fill(steadied, history)
             np.copyto(values, shifted(steadied, wandering, level), where=missing)
-        return PreparedRows(values, missing, lost, frozen, history, elapsed, off, no_data, wandering, level, envelope)
+            if baseline is not None:
+                np.add(values, baseline, out=values, where=missing)
+        flags = missing, lost, frozen
+        return PreparedRows(values, *flags, history, elapsed, off, no_data, wandering, level, envelope, baseline)
 
     def state(self) -> dict[str, Any]:
         return asdict(self)

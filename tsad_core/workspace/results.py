@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tsad_core.api import Monitor, Result
+from tsad_core.engine.baseline import Course
 from tsad_core.models.contract import Scores
 from tsad_core.prepare.preparation import PreparedRows
 from tsad_core.storage.store import digest
@@ -36,7 +37,8 @@ class Results:
 
         def load(folder: Path) -> Result:
             rows, scores = PreparedRows(**load_arrays(folder / "rows")), Scores(**load_arrays(folder / "scores"))
-            return Result(monitor, monitor.preparation.match(data, monitor.renames), rows, scores)
+            course = Course.from_arrays(load_arrays(folder / "course")) if monitor.has_conditions else None
+            return Result(monitor, monitor.preparation.match(data, monitor.renames), rows, scores, course)
 
         result = slot.get("latest") or self._cache.fetch(key, score, _save, load)
         slot["latest"] = result = result if result.monitor is monitor else replace(result, monitor=monitor)
@@ -44,9 +46,11 @@ class Results:
 
 
 def _key(model: str, monitor: Monitor, data_key: str) -> str:
-    return digest(model, sorted(monitor.muted), monitor.renames, data_key)
+    return digest(model, sorted(monitor.muted), monitor.renames, monitor.given_limits, monitor.accepted, data_key)
 
 
 def _save(folder: Path, result: Result) -> None:
     save_arrays(folder / "rows", vars(result.rows))
     save_arrays(folder / "scores", vars(result.scores))
+    if result.course:
+        save_arrays(folder / "course", result.course.arrays())

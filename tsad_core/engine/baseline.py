@@ -1,0 +1,114 @@
+"""The engine's use of normal behaviour: what is known about each row before the detector judges what is new."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from tsad_core.conditions import Blocks, Followed, Judge, Ledger, Tracker, Verdicts
+from tsad_core.engine.intake import Calendar
+from tsad_core.engine.model import TrainedModel
+from tsad_core.errors import TsadError
+from tsad_core.models.contract import Scores
+from tsad_core.prepare.timeline import place
+
+
+class Judged(NamedTuple):
+    verdicts: Verdicts  # the one in force before the first row, then one for each block
+    ledger: Ledger
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """How some rows compared with normal behaviour. A whole recording's can be judged again under other limits."""
+
+    normal: np.ndarray  # (rows, sensors) standardised
+    verdict: np.ndarray  # (rows,) the position of the verdict in force
+    blocks: Blocks
+    _judged: dict[bytes, Judged] = field(default_factory=dict)
+
+    def judged(self, model: TrainedModel) -> Judged:
+        assert model.behaviour is not None
+        given = model.standardised_limits
+        if (found := self._judged.get(given.tobytes())) is None:
+            judge, verdicts = Judge(model.behaviour, given), [Verdicts.blank(1, len(given))]
+            verdicts += [judge.push(self.blocks)] if len(self.blocks.means) else []
+            for stale in list(self._judged)[1:]:
+                self._judged.pop(stale, None)
+            found = self._judged[given.tobytes()] = Judged(Verdicts.joined(verdicts), judge.ledger)
+        return found
+
+    def arrays(self) -> dict[str, Any]:
+        return {"normal": self.normal, "verdict": self.verdict, **self.blocks._asdict()}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Self:
+        return cls(arrays["normal"], arrays["verdict"], Blocks(*(arrays[name] for name in Blocks._fields)))
+
+
+class Baseline:
+    """Takes out of the rows whatever is no news: a timetable, accepted offsets, and lasting deviations."""
+
+    def __init__(self, model: TrainedModel) -> None:
+        assert model.behaviour is not None
+        self.model, self.behaviour = model, model.behaviour
+        self.tracker = Tracker(model.behaviour, model.standardised_limits)
+        self._recent = np.empty((0, len(model.sensors)), np.float32)  # over the engine's tail
+        self._pending: tuple[Followed, np.ndarray] | None = None
+
+    def follow(self, stamps: np.ndarray, calendar: Calendar, values: np.ndarray, usable: np.ndarray) -> np.ndarray:
+        """The baseline of all these rows, of which the last are new: as many as there are `stamps`."""
+        values, usable, cycle = values[-len(stamps) :], usable[-len(stamps) :], self.behaviour.cycle
+        wall = calendar.wall(stamps) if cycle and calendar.timed else None
+        accepted = self._accepted(stamps, calendar)
+        followed = self.tracker.push(values if accepted is None else values - accepted, usable, stamps, wall)
+        explained = followed.shift
+        if accepted is not None:
+            explained += accepted
+            followed.normal[:] += accepted
+        if cycle and cycle.rules and self.model.adapts:
+            if wall is None:
+                raise TsadError("This machine keeps to a timetable, so its rows need times. Give data that has them.")
+            explained += cycle.profile[cycle.slots(wall)]
+        if not self.model.adapts:
+            explained = np.zeros(values.shape, np.float32) if accepted is None else accepted
+        self._pending = followed, explained
+        baseline = explained + followed.correction if self.model.adapts else explained
+        self._recent = np.concatenate([self._recent, baseline]) if len(self._recent) else baseline
+        return self._recent
+
+    def conclude(self, scores: Scores, kept_rows: int) -> tuple[Scores, Course]:
+        """The new rows' scores as users get them: no driver is blamed, and nothing expected follows a fault."""
+        assert self._pending is not None
+        (followed, explained), self._pending = self._pending, None
+        self._recent, verdicts = self._recent[-kept_rows:].copy(), followed.verdicts
+        if scores.contributions is not None:
+            scores.contributions[:, ~self.behaviour.watched] *= 0
+        if (expected := scores.expected) is not None:
+            expected += explained
+            off = verdicts.standing | verdicts.suspect
+            for sensor in np.flatnonzero(off.any(axis=0)):
+                rows = off[followed.verdict, sensor] & ~np.isnan(expected[:, sensor])
+                expected[rows, sensor] = followed.normal[rows, sensor]
+        judged = {self.model.standardised_limits.tobytes(): Judged(verdicts, self.tracker.judge.ledger)}
+        return replace(scores, expected=expected), Course(followed.normal, followed.verdict, followed.blocks, judged)
+
+    def state(self) -> dict[str, Any]:
+        return {"tracker": self.tracker.state(), "recent": self._recent}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.tracker.restore(state["tracker"])
+        self._recent = state["recent"]
+
+    def _accepted(self, stamps: np.ndarray, calendar: Calendar) -> np.ndarray | None:
+        if not self.model.accepted:
+            return None
+        model, index = self.model, calendar.index(stamps)
+        offsets = np.zeros((len(stamps), len(model.sensors)), np.float32)
+        for sensor, offset, since in model.accepted:
+            at, always = model.sensors.index(sensor), since is None or not isinstance(index, pd.DatetimeIndex)
+            offsets[slice(None) if always else index >= place(since, index), at] += (
+                offset / model.preparation.scaling.scale[at]
+            )
+        return offsets
