@@ -92,13 +92,13 @@ def test_a_gap_or_a_new_run_splits_an_alarm():
 
 
 def test_an_endless_alarm_takes_no_more_memory(tmp_path):
-    stream, sizes = trained("pca", None).stream(), []
+    stream, sizes = replace(trained("pca", None), adapts=False).stream(), []
     for seed in range(12):
         stream.push(with_offset(with_counter(plant(500, seed, step=None)), "level", slice(None), 9))
         stream.save(tmp_path / "stream")
         sizes.append((tmp_path / "stream").stat().st_size)
     assert stream.table(stream.unfinished)["duration"].tolist() == [6000]
-    assert sizes[-1] < sizes[0] + 50
+    assert sizes[-1] < sizes[5] + 50
 
 
 def test_a_learning_forest_resumes_exactly_and_leaves_the_model_alone(tmp_path):

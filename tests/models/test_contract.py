@@ -1,6 +1,7 @@
 """What every model in the registry must do."""
 
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,7 @@ def test_later_rows_never_change_earlier_results(monitor):
 
 
 def test_a_chunk_with_its_context_scores_like_the_whole(monitor):
-    context = monitor.detector.context
+    context, monitor = monitor.detector.context, replace(monitor, adapts=False)  # conditions remember far longer
     whole, chunk = monitor.score(NEW), monitor.score(NEW.iloc[270 - context : 290])
     assert_close(chunk.score.iloc[context:], whole.score.iloc[270:290])
     if whole.contributions is not None:

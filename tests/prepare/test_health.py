@@ -114,7 +114,7 @@ def test_the_user_can_change_an_action():
     monitor = tsad.fit(plant().assign(total=counter()), model="pca", actions={" NOISE ": "ignore", "total": "use"})
     assert "noise" not in monitor.sensors
     assert monitor.score(with_offset(plant(seed=1), "noise", slice(0, 99), 50).assign(total=counter())).events.empty
-    assert monitor.score(plant(seed=1).assign(total=counter(start=1e6))).alarm.mean() > 0.9
+    assert monitor.score(plant(seed=1).assign(total=counter(start=1e6))).standing["total"].mean() > 0.9
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def test_scored_time_has_five_distinct_states():
     result = monitor.score(new)
     states = result.state.iloc[[0, 100, 230, 260, 650, 730, 1005]]
     assert list(states) == ["warming up", "normal", "no data", "warming up", "off", "warming up", "alarm"]
-    assert (result.score.isna() == ~result.state.isin(["normal", "alarm"])).all()
+    assert (result.score.isna() == ~result.state.isin(["normal", "alarm", "standing"])).all()
 
 
 def test_the_plan_is_saved_with_the_model_and_the_command_line_gives_the_same(tmp_path):

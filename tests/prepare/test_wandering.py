@@ -20,7 +20,7 @@ def seasons():
 def test_a_trend_wanders_but_a_cycle_or_a_hidden_fault_does_not():
     healthy = with_offset(seasons()[0], "level", slice(100, 300), 10).assign(cycle=np.sin(np.arange(3000) / 50))
     health = check_sensors(healthy, np.ones(3000, bool))
-    assert [name for name, sensor in health.items() if sensor.action == "drifting"] == ["outside", "inlet"]
+    assert [name for name, sensor in health.items() if "wandering" in sensor.flags] == ["outside", "inlet"]
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -32,11 +32,12 @@ def test_a_new_season_holds_no_alarm_on(model):
 
 
 @pytest.mark.parametrize("sensor", ["pressure", "inlet"])
-def test_a_lasting_offset_stays_in_alarm_through_the_seasons(sensor):
+def test_a_lasting_offset_stays_told_through_the_seasons(sensor):
     healthy, new = seasons()
     result = tsad.fit(healthy).score(with_offset(new, sensor, slice(2000, None), 3))
     assert result.alarm.iloc[:2000].mean() < 0.01
-    assert result.alarm.iloc[2020:].all()
+    assert (result.alarm | result.standing[sensor]).iloc[2020:].all()
+    assert list(result.conditions["sensor"]) == [sensor]
 
 
 def test_the_level_is_the_median_of_three_means_within_the_stretch():
@@ -49,13 +50,13 @@ def test_the_level_is_the_median_of_three_means_within_the_stretch():
 
 
 @pytest.mark.parametrize("sigmas", [3, -4])
-def test_a_step_in_a_lone_wandering_sensor_stays_in_alarm_until_it_is_gone(sigmas, tmp_path):
+def test_a_step_in_a_drifting_sensor_is_told_until_it_is_gone(sigmas, tmp_path):
     healthy, new = (frame.drop(columns="inlet") for frame in seasons())
     stepped = new.copy()
     stepped.iloc[2000:3500, -1] += sigmas * healthy["outside"].std()
-    monitor = tsad.fit(healthy)
+    monitor = tsad.fit(healthy, actions={"outside": "drifting"})
     result = monitor.score(stepped)
-    assert result.alarm.iloc[2005:3500].all()
+    assert (result.alarm | result.standing["outside"]).iloc[2005:3500].all()
     assert not result.alarm.iloc[:2000].any()
     assert result.alarm.iloc[3700:].equals(monitor.score(new).alarm.iloc[3700:])
     stream, streamed = monitor.stream(), []
@@ -69,6 +70,6 @@ def test_a_step_in_a_lone_wandering_sensor_stays_in_alarm_until_it_is_gone(sigma
 def test_a_season_that_turns_ten_times_faster_is_still_no_fault():
     healthy, new = (frame.drop(columns="inlet") for frame in seasons())
     pace = np.ptp(healthy["outside"]) / len(healthy)
-    monitor = tsad.fit(healthy)
+    monitor = tsad.fit(healthy, actions={"outside": "drifting"})
     rows = monitor.score(new.assign(outside=new["outside"] - 10 * pace * np.arange(len(new)))).rows
     assert np.abs(rows.steadied(0, len(new))[:, -1]).max() < 1.5

@@ -20,8 +20,9 @@ from tsad_core.workspace import retraining_data
 
 _FEW, _MOST_SHOWN, _NOTICES_A_PAGE = 3, 12, 5
 _STATES = {
-    "normal": "Scored, and not in alarm.",
+    "normal": "Scored, with no alarm and no condition.",
     "alarm": "Scored, and in alarm.",
+    "standing": "Scored and not in alarm, while a sensor has a condition.",
     "off": "The machine was off, by the model's off rule. Not scored.",
     "no data": "Rows with too few readings, and gaps in time with no rows. Not scored.",
     "warming up": "Just after a start or a gap, before the model has enough rows. Not scored.",

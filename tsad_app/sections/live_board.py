@@ -15,7 +15,7 @@ from tsad_core.live import Board
 from tsad_core.prepare import describe_rows, listed
 
 _MOST_LISTED, _MOST_NOTICES = 200, 4
-_SIGNS = {"normal": "✓", "alarm": "▲", "off": "■", "no data": "?", "warming up": "…"}
+_SIGNS = {"normal": "✓", "alarm": "▲", "standing": "◆", "off": "■", "no data": "?", "warming up": "…"}
 
 
 def show(feed: Feed) -> None:

@@ -44,13 +44,14 @@ class Features:
     def of(self, values: np.ndarray, shapes: np.ndarray, memory: Memory) -> tuple[np.ndarray, np.ndarray, Memory]:
         """(rows, columns) of features, flags for the readings that are fresh enough to count, and the new memory."""
         held, age = hold(values, memory)
-        rich, faded, columns = held[:, self.rich], memory.faded.copy(), [held]
+        low, high = self.knots[0], self.knots[-1]
+        rich = np.clip(held[:, self.rich], 2 * low - high, 2 * high - low)  # a wild reading must not echo for hours
+        faded, columns = memory.faded.copy(), [held]
         for at, lag in enumerate(self.lags.tolist()):
             means = fading_means(rich, np.where(np.isnan(faded[at]), rich[0], faded[at]), lag)
             faded[at] = means[-1]
             columns.append(np.subtract(means, rich, out=means))
         # Tents that are flat beyond the healthy range, so that a warmer season is met by the straight line alone.
-        low, high = self.knots[0], self.knots[-1]
         along = np.clip(rich - low, 0, high - low)
         for knot in self.knots[1:-1]:
             share = (knot - low) / np.maximum(high - low, 1e-9)

@@ -25,7 +25,7 @@ class Deviations(NamedTuple):
     limit: np.ndarray  # wider than the sensor's own where its normal value is less sure
     loose: np.ndarray  # the lasting deviation under the loose fit
     joint_limit: np.ndarray
-    tolerated: np.ndarray  # the part of a deviation within its limit that healthy sensors do not reach
+    tolerated: np.ndarray  # a notable deviation, as far as its limit
     suspect: np.ndarray
     upset: np.ndarray  # (blocks,) most sensors are far off at once, as in a stop, so that none can be judged
 
@@ -112,8 +112,9 @@ class Suspects:
         far = (np.abs(close) > limit) & (beyond_range(level, behaviour.extremes) != 0)
         upset = far.sum(axis=1) >= max(_LEAST_UPSET, watched.sum() // 2 + 1)
 
-        within = np.nan_to_num(np.clip(close, -limit, limit))
-        excess = within - np.clip(within, -close_fit.reach, close_fit.reach)
+        excess = np.where(
+            np.abs(close) >= RETURNED * np.fmin(self.limits, behaviour.limits), close.clip(-limit, limit), 0
+        )
         # Two sensors that contradict each other both show the whole gap, and each is due only its share.
         echo = (excess * (excess @ close_fit.residuals.weights[:sensors])).sum(axis=1, keepdims=True)
         own = np.square(excess).sum(axis=1, keepdims=True)

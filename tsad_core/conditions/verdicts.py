@@ -14,6 +14,7 @@ _RAISING_BLOCKS = WINDOW - MAJORITY  # so that a step has lasted for nearly a wi
 _CLEARING_BLOCKS = WINDOW
 _LEAST_CROWD, _CROWD_SHARE = 3, 0.2  # of the sensors
 _JOINTLY_RETURNED = 0.75  # of a joint limit
+_LEFT_TO_ALARM = 0.7  # of a learnt limit; less costs the pump rig its small faults, and more gives it false alarms
 _OUTSIDE = 0.1  # of a sensor's healthy range
 
 
@@ -74,8 +75,10 @@ class Judge:
         onset = self._latch("onset", astray & (age == 1), values=starts[: len(age), None, :])
         self.ledger.push(blocks.last, onset, standing, joint, self._latch("offset", judged, values=offset))
 
-        absorbed = (standing | found.suspect) & (age >= self.behaviour.handover)
-        correction = np.where(absorbed, offset, found.tolerated)
+        left = _LEFT_TO_ALARM * self.behaviour.limits
+        young = found.tolerated - found.tolerated.clip(-left, left)
+        old = np.where(standing | found.suspect, offset, found.tolerated)
+        correction = np.where(age >= self.behaviour.handover, old, young)
         gone = ~joint & (found.latest * correction < RETURNED * np.square(correction))
         correction = np.where(gone, np.clip(found.latest, np.fmin(correction, 0), np.fmax(correction, 0)), correction)
         correction = self._latch("correction", judged, values=correction.astype(np.float32))
@@ -105,9 +108,9 @@ class Judge:
     def _shift(self, found: Deviations) -> np.ndarray:
         """What brings the machine straight back to the edge of its healthy range, which keeps sensors in proportion."""
         low, high = self.behaviour.usual_levels
-        limits = self.behaviour.limits
+        margin = RETURNED * self.behaviour.limits
         level = np.nan_to_num(found.level - np.where(found.suspect, found.close, found.tolerated))
-        times = np.maximum(level / (np.maximum(high, 0) + limits), level / (np.minimum(low, 0) - limits))
+        times = np.maximum(level / (np.maximum(high, 0) + margin), level / (np.minimum(low, 0) - margin))
         times = np.maximum(times.max(axis=1, keepdims=True), 1)
         beyond = (times > 1) & ~found.upset[:, None]
         settled = beyond & (self._count("beyond", beyond, times == 1) >= self.behaviour.handover)

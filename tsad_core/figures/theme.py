@@ -34,7 +34,14 @@ LABEL = "#9467d0"  # faults known from labels or verdicts
 SELECTED = "#d9960a"
 MUTED = "#85909c"  # expected values, baselines, context
 GRID = "rgba(133,144,156,0.18)"
-STATE_COLOURS = {"normal": HEALTHY, "alarm": ALARM, "off": MUTED, "no data": "#b08d57", "warming up": "#4fa8c4"}
+STATE_COLOURS = {
+    "normal": HEALTHY,
+    "alarm": ALARM,
+    "standing": STANDING,
+    "off": MUTED,
+    "no data": "#b08d57",
+    "warming up": "#4fa8c4",
+}
 STATE_COLOURS["standing"] = STANDING
 STATE_PATTERNS = {"off": "/", "no data": "x", "warming up": "."}
 

@@ -30,7 +30,7 @@ _NOUNS = {"fault": "fault", "instrument": "instrument problem", "false alarm": "
 
 def summary(result: ScoredData, review: Review) -> list[str]:
     events, counts = review.events(result), _state_counts(result)
-    scored = counts["normal"] + counts["alarm"]
+    scored = counts["normal"] + counts["alarm"] + counts["standing"]
     if events.empty:
         said = ["No event was raised." if scored else "No row could be scored, so nothing was monitored."]
     else:
