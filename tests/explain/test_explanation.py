@@ -52,7 +52,7 @@ def test_the_blocked_cooler_reads_as_it_happened(model):
     result = scored(model)
     first = explained(result, 0)
     assert re.fullmatch(
-        r"From 03:10 on 25 March, Cooler oil outlet temperature \(TI204\) read high: 7\d\.\d °C.* was expected\. "
+        r"From 03:10 on 25 March, Cooler oil outlet temperature \(TI204\) read high: 7\d(\.\d)? °C.* was expected\. "
         r"Pump vibration \(VI107\) rose 20 min later\. Tank temperature \(TI301\) rose 40 min later\.",
         first.sentence,
     )

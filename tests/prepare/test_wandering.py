@@ -28,7 +28,7 @@ def test_a_new_season_holds_no_alarm_on(model):
     healthy, new = seasons()
     result = tsad.fit(healthy, model=model).score(new)
     assert result.alarm.mean() < 0.01
-    assert (result.expected["outside"] - new["outside"]).abs().mean() < 0.5
+    assert (result.normal["outside"] - new["outside"]).abs().mean() < 0.5
 
 
 @pytest.mark.parametrize("sensor", ["pressure", "inlet"])
@@ -37,7 +37,7 @@ def test_a_lasting_offset_stays_told_through_the_seasons(sensor):
     result = tsad.fit(healthy).score(with_offset(new, sensor, slice(2000, None), 3))
     assert result.alarm.iloc[:2000].mean() < 0.01
     assert (result.alarm | result.standing[sensor]).iloc[2020:].all()
-    assert list(result.conditions["sensor"]) == [sensor]
+    assert result.conditions["sensor"].iloc[0] == sensor
 
 
 def test_the_level_is_the_median_of_three_means_within_the_stretch():

@@ -103,5 +103,5 @@ class Behaviour:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        cycle = state["cycle"] and Cycle(**state["cycle"])
-        return cls(**state | {"features": Features(**state["features"]), "cycle": cycle})
+        state["features"], state["cycle"] = Features(**state["features"]), state["cycle"] and Cycle(**state["cycle"])
+        return cls(**state)

@@ -60,7 +60,7 @@ def _sums(values: np.ndarray, stops: np.ndarray, length: int, kind: type) -> np.
     """Sums of the rows before the first stop, between each two, and after the last."""
     if not len(stops):
         return values.sum(axis=0, dtype=kind, keepdims=True)
-    whole = values[stops[0] : stops[-1]].reshape(-1, length, values.shape[1]).sum(axis=1, dtype=kind)
+    whole: np.ndarray = values[stops[0] : stops[-1]].reshape(-1, length, values.shape[1]).sum(axis=1, dtype=kind)
     return np.vstack([values[: stops[0]].sum(axis=0, dtype=kind), whole, values[stops[-1] :].sum(axis=0, dtype=kind)])
 
 

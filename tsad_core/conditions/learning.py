@@ -22,7 +22,7 @@ _MOST_LEVELS = 256
 _FOLDS = 6  # long ones, or the limits would ignore the seasons
 _REACH = 0.9  # a higher quantile is set by the faults that healthy data hides
 _NOISE = (0.07, 0.2, 0.3)  # in a sensor's reading, lags and curves, as shares of its spread
-_DRIVER_NOISE = 0.03
+_DRIVER_NOISE = _LEAST_NOISE = 0.03
 _LOOSE_NOISE = 15  # times a sensor's own variance: the loose fit ignores what the sensors share below this
 
 
@@ -42,7 +42,8 @@ def learn_behaviour(values: np.ndarray, watched: np.ndarray, step: int | None, w
     sample, blocks = _summarise(values, shapes, features, block)
 
     folds = [_moments(part) for part in np.array_split(sample, _FOLDS)]
-    mean, covariance = _gaussian(sum(folds))
+    moments = np.sum(folds, axis=0)
+    mean, covariance = _gaussian(moments)
     close = _ridge(features, watched, unit, len(values))
     fit = Regression(mean, np.linalg.inv(covariance + np.diag(close)), features.owners, watched).without()
     owners = features.owners
@@ -52,7 +53,7 @@ def learn_behaviour(values: np.ndarray, watched: np.ndarray, step: int | None, w
         """Each block's residuals, from a fit that did not see its part of the period."""
         parts = []
         for fold, means in zip(folds, np.array_split(blocks.means, len(folds)), strict=True):
-            centre, spread = _gaussian(sum(folds) - fold)
+            centre, spread = _gaussian(moments - fold)
             parts.append(
                 Regression(centre, np.linalg.inv(spread + np.diag(ridge)), owners, watched).without().of(means)
             )
@@ -70,7 +71,7 @@ def learn_behaviour(values: np.ndarray, watched: np.ndarray, step: int | None, w
         covariance=covariance,
         ridges=np.stack([close, loose]),
         reach=np.stack([_reach(left_out(ridge)) for ridge in (close, loose)]),
-        noise=fit.of(sample).std(axis=0),
+        noise=np.maximum(fit.of(sample).std(axis=0), _LEAST_NOISE * unit).astype(np.float32),
         levels=windows[spread_evenly(np.arange(len(windows)), _MOST_LEVELS)].mean(axis=2),
         extremes=np.nan_to_num(np.stack([np.fmin.reduce(values), np.fmax.reduce(values)])),
     )
@@ -137,4 +138,4 @@ def _reach(residuals: np.ndarray) -> np.ndarray:
 def _quantile(column: np.ndarray, share: float | tuple[float, ...]) -> np.ndarray:
     """Of the readings that there are; with none, as wide as a standardised sensor can be."""
     seen = column[~np.isnan(column)]
-    return np.quantile(seen if len(seen) else [1.0], share)
+    return np.asarray(np.quantile(seen if len(seen) else [1.0], share))

@@ -11,13 +11,14 @@ from tsad_core.conditions.suspects import beyond_range, positions
 from tsad_core.conditions.verdicts import Judge, Verdicts
 
 _CHUNK_CELLS = 1_000_000
-_CLEARLY = 4  # standard deviations of a row's residual
+_CLEARLY, _GROSSLY = 4, 8  # standard deviations of a row's residual
 
 
 class Followed(NamedTuple):
     """What one push showed."""
 
     normal: np.ndarray  # (rows, sensors) what each should read; NaN for drivers and unusable rows
+    astray: np.ndarray  # (rows, sensors) clearly off its normal value, and not just because another sensor is
     blocks: Blocks  # those that were finished
     verdicts: Verdicts  # the one in force before the push, then one for each block
     verdict: np.ndarray  # (rows,) the one in force at each row
@@ -46,6 +47,7 @@ class Tracker:
         """
         behaviour, cycle, chosen = self.behaviour, self.behaviour.cycle, np.flatnonzero(usable)
         normal, correction, shift = np.full_like(values, np.nan), *(np.zeros(values.shape, np.float32) for _ in "ab")
+        astray = np.zeros(values.shape, bool)
         blocks, verdicts = [Blocks.blank(0, len(behaviour.mean), values.shape[1])], [self._verdicts.since(1)]
         verdict = (self._unfinished.rows + np.cumsum(usable)) // behaviour.block
         length = max(256, _CHUNK_CELLS // len(behaviour.mean))
@@ -70,6 +72,7 @@ class Tracker:
             if recent.joint.any():
                 np.copyto(residuals, self._residuals(features, aside, 1), where=recent.joint[at + 1])
             normal[rows] = held - residuals
+            astray[rows] = _astray(residuals / behaviour.noise, recent.suspect[at + 1])
             if len(moved := np.flatnonzero(recent.correction.any(axis=0))):
                 eased = _eased(recent.correction[:, moved], at, share)
                 correction[rows[:, None], moved] = _unless_returned(eased, residuals[:, moved], behaviour.noise[moved])
@@ -79,7 +82,7 @@ class Tracker:
                 shift[rows] += self._driven(held - shift[rows])
         normal[:, ~behaviour.watched] = np.nan
         self.rows += len(values)
-        return Followed(normal, Blocks.joined(blocks), Verdicts.joined(verdicts), verdict, correction, shift)
+        return Followed(normal, astray, Blocks.joined(blocks), Verdicts.joined(verdicts), verdict, correction, shift)
 
     def state(self) -> dict[str, Any]:
         parts = {"memory": self._memory, "unfinished": self._unfinished, "verdicts": self._verdicts}
@@ -108,6 +111,13 @@ class Tracker:
             for start, stop in zip(starts, [*starts[1:], None], strict=True)
         ]
         return np.concatenate(parts)
+
+
+def _astray(errors: np.ndarray, suspect: np.ndarray) -> np.ndarray:
+    """Suspects and the row's worst other sensor, where their errors, in standard deviations, leave no doubt."""
+    sizes = np.abs(errors)
+    worst = np.maximum((sizes * ~suspect).max(axis=1, keepdims=True), _GROSSLY)
+    return np.where(suspect, sizes > _CLEARLY, sizes >= worst)
 
 
 def _eased(values: np.ndarray, at: np.ndarray, share: np.ndarray) -> np.ndarray:

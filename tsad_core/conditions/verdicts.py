@@ -50,7 +50,7 @@ class Judge:
         self._kept: dict[str, np.ndarray] = {}  # where each count and latch stood after the last block
 
     def push(self, blocks: Blocks) -> Verdicts:
-        starts = np.concatenate([self.suspects.recent.first, blocks.first])[WINDOW - MAJORITY :]
+        starts = np.concatenate([self.suspects.recent.first, blocks.first])
         found, limits = self.suspects.push(blocks), self.suspects.limits
         outside, judged = self._outside(found), ~found.upset[:, None] & ~np.isnan(found.close)
         size, joint_size = np.abs(found.close) / found.limit, np.abs(found.loose) / found.joint_limit
@@ -72,13 +72,19 @@ class Judge:
         offset[:, ~self.behaviour.watched] = np.nan
         astray = judged & (near | near_jointly)
         age = self._count("age", astray, judged & ~astray & ~standing)
-        onset = self._latch("onset", astray & (age == 1), values=starts[: len(age), None, :])
+        strayed = np.abs(found.latest) >= RETURNED * limits
+        back_by = np.where(near, self._count("strayed", strayed, ~strayed).clip(1, WINDOW), MAJORITY)
+        onset = self._latch(
+            "onset", astray & (age == 1), values=starts[np.arange(len(age))[:, None] + WINDOW - back_by]
+        )
         self.ledger.push(blocks.last, onset, standing, joint, self._latch("offset", judged, values=offset))
 
         left = _LEFT_TO_ALARM * self.behaviour.limits
         young = found.tolerated - found.tolerated.clip(-left, left)
         old = np.where(standing | found.suspect, offset, found.tolerated)
-        correction = np.where(age >= self.behaviour.handover, old, young)
+        least = np.where(joint, found.joint_limit, np.fmin(limits, self.behaviour.limits))
+        old *= np.clip((np.abs(offset) / least - RETURNED) / (1 - RETURNED), 0, 1)
+        correction = young + (old - young) * self._handed_over(age)
         gone = ~joint & (found.latest * correction < RETURNED * np.square(correction))
         correction = np.where(gone, np.clip(found.latest, np.fmin(correction, 0), np.fmax(correction, 0)), correction)
         correction = self._latch("correction", judged, values=correction.astype(np.float32))
@@ -113,8 +119,12 @@ class Judge:
         times = np.maximum(level / (np.maximum(high, 0) + margin), level / (np.minimum(low, 0) - margin))
         times = np.maximum(times.max(axis=1, keepdims=True), 1)
         beyond = (times > 1) & ~found.upset[:, None]
-        settled = beyond & (self._count("beyond", beyond, times == 1) >= self.behaviour.handover)
+        settled = beyond * self._handed_over(self._count("beyond", beyond, times == 1))
         return (settled * level * (1 - 1 / times)).astype(np.float32)
+
+    def _handed_over(self, age: np.ndarray) -> np.ndarray:
+        """From 0 to 1 over a window, as a sudden correction would itself be an event."""
+        return np.clip((age - self.behaviour.handover) / WINDOW, 0, 1)
 
     def _count(self, name: str, step: np.ndarray, reset: np.ndarray) -> np.ndarray:
         """How many blocks have had `step` since the last one with `reset`."""

@@ -13,6 +13,8 @@ from tsad_core.errors import TsadError
 from tsad_core.models.contract import Scores
 from tsad_core.prepare.timeline import place
 
+_FOLLOWED = 0.2  # of the way from the normal value to a reading that is off
+
 
 class Judged(NamedTuple):
     verdicts: Verdicts  # the one in force before the first row, then one for each block
@@ -63,7 +65,8 @@ class Baseline:
         wall = calendar.wall(stamps) if cycle and calendar.timed else None
         accepted = self._accepted(stamps, calendar)
         followed = self.tracker.push(values if accepted is None else values - accepted, usable, stamps, wall)
-        explained = followed.shift
+        explained, drifting = followed.shift, self.model.preparation.wandering.sensors
+        explained[:, drifting] = followed.correction[:, drifting] = 0  # their wandering is taken out instead
         if accepted is not None:
             explained += accepted
             followed.normal[:] += accepted
@@ -78,7 +81,7 @@ class Baseline:
         self._recent = np.concatenate([self._recent, baseline]) if len(self._recent) else baseline
         return self._recent
 
-    def conclude(self, scores: Scores, kept_rows: int) -> tuple[Scores, Course]:
+    def conclude(self, scores: Scores, values: np.ndarray, kept_rows: int) -> tuple[Scores, Course]:
         """The new rows' scores as users get them: no driver is blamed, and nothing expected follows a fault."""
         assert self._pending is not None
         (followed, explained), self._pending = self._pending, None
@@ -87,10 +90,17 @@ class Baseline:
             scores.contributions[:, ~self.behaviour.watched] *= 0
         if (expected := scores.expected) is not None:
             expected += explained
-            off = verdicts.standing | verdicts.suspect
-            for sensor in np.flatnonzero(off.any(axis=0)):
-                rows = off[followed.verdict, sensor] & ~np.isnan(expected[:, sensor])
-                expected[rows, sensor] = followed.normal[rows, sensor]
+            if self.model.adapts and verdicts.correction.any():  # within its limit, a deviation is no fault
+                np.add(
+                    expected,
+                    followed.correction,
+                    out=expected,
+                    where=~(verdicts.suspect | verdicts.standing)[followed.verdict],
+                )
+            cells = np.nonzero(followed.astray)
+            reading, forecast, normal = values[cells], expected[cells], followed.normal[cells]
+            followed_it = (forecast - normal) / (reading - normal) > _FOLLOWED
+            expected[cells] = np.where(followed_it, normal, forecast)
         judged = {self.model.standardised_limits.tobytes(): Judged(verdicts, self.tracker.judge.ledger)}
         return replace(scores, expected=expected), Course(followed.normal, followed.verdict, followed.blocks, judged)
 

@@ -56,15 +56,18 @@ class Engine:
         timed = self.intake.calendar.timed and model.step
         clock = (block.stamps - self._origin) / model.step if timed else np.arange(len(block), dtype=float)
         fill = not model.detector.takes_gaps
-        follow = self.baseline and partial(self.baseline.follow, new.stamps, self.intake.calendar)
+        follow = partial(self.baseline.follow, new.stamps, self.intake.calendar) if self.baseline else None
         rows = model.preparation.rows(
             block.readings, clock, block.starts, fill=fill, muted=model.muted, before=self._wandered, baseline_of=follow
         )
         scores = model.scorer.score(rows, first, report, using=self.learner and self.learner.learn)
         self.tail = block[-(model.preparation.lookback + model.detector.context) :]
         self._wandered = Wandered(rows.level[-len(self.tail) :].copy(), rows.envelope)
-        scores, course = self.baseline.conclude(scores, len(self.tail)) if self.baseline else (scores, None)
-        return Scored(new, rows.since(first), scores, course)
+        rows = rows.since(first)
+        scores, course = (
+            self.baseline.conclude(scores, rows.values, len(self.tail)) if self.baseline else (scores, None)
+        )
+        return Scored(new, rows, scores, course)
 
     def state(self) -> dict[str, Any]:
         return {

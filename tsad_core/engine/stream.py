@@ -187,9 +187,9 @@ class Stream:
         self._scored_rows += len(block)
         standing, outside = machine_flags(monitor, scored.course, len(block))
         codes = state_codes(scores.score, alarm, rows, standing)
-        news = event_news, self._notice_news(earlier, scored, outside)
-        conditions = scored.course, self._ledger.take_news() if self._ledger else [], self._scored_rows
-        return Update(monitor, calendar, block, scores, codes, rows.missing, *news, *conditions)
+        condition_news = self._ledger.take_news() if self._ledger else []
+        news = event_news, self._notice_news(earlier, scored, outside), scored.course, condition_news
+        return Update(monitor, calendar, block, scores, codes, rows.missing, *news, self._scored_rows)
 
     def _notice_news(self, earlier: Block, scored: Scored, outside: np.ndarray) -> list[Notice]:
         block, absent = scored.block, self.engine.intake.absent

@@ -121,7 +121,7 @@ class Preparation:
         no_data = (missing | (self.scaling.low == self.scaling.high)).all(axis=1)
         history = stretch_history(~off & (streak_lengths(no_data) < timeline.LONGEST_SKIP - 1), elapsed)
         wandering, lost = self.wandering.sensors, missing
-        baseline, fill = baseline_of(values, ~off & ~no_data) if baseline_of else None, fill and missing.any()
+        baseline, fill = baseline_of(values, ~off & ~no_data) if baseline_of else None, fill and bool(missing.any())
         news = values - baseline if baseline is not None and (fill or len(wandering)) else values
         level, envelope = self.wandering.follow(news, history, before)
         if fill:
