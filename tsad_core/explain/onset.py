@@ -12,6 +12,7 @@ _ONE_SIDED = 0.75
 _LEAST_CALM_ROWS = 30
 _SUDDEN = 1.5  # times the largest move before
 _SETTLE_ROWS = 3
+_NEGLIGIBLE = 0.01  # of the furthest deviation
 
 
 class Departure(NamedTuple):
@@ -40,7 +41,8 @@ def departure(
     preferred = (size > 1) & ~recovering & (True if quotable is None else quotable)
     furthest = start + int((size * preferred if preferred[start:].any() else size)[start:].argmax())
     for first, stop in streak_bounds(size > 1).tolist():
-        if stop > start and (stop - first >= _SETTLE_ROWS or size[first:stop].max() >= size[furthest] / 2):
+        share = size[first:stop].max() / size[furthest]
+        if stop > start and share >= (_NEGLIGIBLE if stop - first >= _SETTLE_ROWS else 0.5):
             return Departure(direction, first, furthest)
     raise AssertionError("the run that holds the furthest row always counts")
 
