@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from tsad_app.commands.names import joined
 from tsad_core import Monitor
 
 MODEL_FILE, EDGES_FILE = "model.tsad", "edges.csv"
@@ -52,7 +53,7 @@ def scoring(data: Files, monitor: Monitor) -> Recipe:
         *_reading_flags(data),
         *(_flag(name.replace("_", "-"), value) for name, value in policy.items()),
         *(_flag("mute", sensor) for sensor in monitor.muted),
-        *(_flag("rename", f"{new}={old}") for new, old in monitor.renames.items()),
+        *(_flag("rename", joined(pair, "=")) for pair in monitor.renames.items()),
         ["-o", "scores.csv", "--events", "events.csv"],
     ]
     return _recipe(python, ["tsad", "score", MODEL_FILE, *_paths(data)], flags)
@@ -89,7 +90,7 @@ def _flag(name: str, value: object) -> list[str]:
 
 def _reading_flags(files: Files) -> Iterator[list[str]]:
     for name, value in files.options.items():
-        yield _flag("read", f"{name}={','.join(value) if isinstance(value, list) else value}")
+        yield _flag("read", f"{name}={joined(value, ',') if isinstance(value, list) else value}")
 
 
 def _training_flags(keywords: Mapping[str, Any]) -> Iterator[list[str]]:
@@ -104,7 +105,7 @@ def _training_flags(keywords: Mapping[str, Any]) -> Iterator[list[str]]:
             case "actions":
                 yield from (_flag("action", f"{sensor}={action}") for sensor, action in value.items())
             case "groups":
-                yield from (_flag("group", ",".join(group)) for group in value)
+                yield from (_flag("group", joined(group, ",")) for group in value)
             case "prior":
                 yield _flag("prior", EDGES_FILE)
             case _:

@@ -1,6 +1,7 @@
 """The code that the dashboard shows is run, and must give the same model and events."""
 
 import shlex
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -60,3 +61,23 @@ def test_both_recipes_raise_the_tuned_events(files):
     pd.testing.assert_frame_equal(names["result"].events, wanted.events)
     run(recipe.command)
     assert pd.read_csv("scores.csv")["alarm"].tolist() == wanted.alarm.tolist()
+
+
+def test_names_with_equals_signs_commas_and_quotes_get_through_the_command_line():
+    names = {"heat": "ns=2;s=TI204", "flow": 'Flow, 6" pipe', "noise": "a,b", "level": "ns=2;s=L,1"}
+    plant().rename(columns=names).to_csv("opc.csv")
+    files = recipes.Files(["opc.csv"], {"drop": ["a,b", "ns=2;s=L,1"]})
+    keywords = {"actions": {"ns=2;s=TI204": "use"}, "groups": [['Flow, 6" pipe', "ns=2;s=TI204"]]}
+    run(recipes.training(files, keywords | {"model": "pca"}).command)
+    monitor = tsad.load(recipes.MODEL_FILE)
+    assert {name: getattr(monitor.preparation.plan, name) for name in keywords} == keywords
+    assert not {"a,b", "ns=2;s=L,1"} & set(monitor.sensors)
+
+    faulty = with_offset(plant(600, seed=1), "heat", slice(300, 340), 8)
+    faulty.rename(columns=names | {"heat": "ns=3;s=TI204"}).to_csv("new.csv")
+    recipe = recipes.scoring(recipes.Files(["new.csv"]), monitor.renaming({"ns=3;s=TI204": "ns=2;s=TI204"}))
+    typed = "tsad score model.tsad new.csv -o s.csv --events events.csv --rename ns=3;s=TI204=ns=2;s=TI204"
+    for command in (recipe.command, typed):
+        run(command)
+        assert pd.read_csv("events.csv").nlargest(1, "peak")["sensors"].item().startswith("ns=2;s=TI204")
+        Path("events.csv").unlink()

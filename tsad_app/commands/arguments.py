@@ -1,12 +1,14 @@
 """Arguments that several commands share."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import tsad_core as tsad
+from tsad_app.commands.names import parted, renaming
 from tsad_core.api import tuned
 from tsad_core.findings import Policy
 from tsad_core.ingest import OPTIONS, checked
@@ -17,8 +19,9 @@ _OTHER_FORMATS = (".parquet", ".json", ".xls", ".npy", ".gz", ".zip")
 
 
 def add_pairs(parser: argparse._ActionsContainer, flag: str, help: str, metavar: str = "KEY=VALUE") -> None:
-    """A repeatable option; `dict` of its value gives the pairs."""
-    parser.add_argument(flag, type=_pair, action="append", default=[], metavar=metavar, help=help)
+    """A repeatable option; `dict` of its value gives the pairs. A SENSOR's name may hold an = of its own."""
+    split = partial(_pair, at_last=metavar.startswith("SENSOR="))
+    parser.add_argument(flag, type=split, action="append", default=[], metavar=metavar, help=help)
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +46,9 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
 
 def reading(arguments: argparse.Namespace) -> dict[str, Any]:
     """What `add_reading` collected, as keyword arguments of `tsad.read`."""
-    return checked(dict(arguments.read))
+    given = dict(arguments.read)
+    lists = [name for name, option in OPTIONS.items() if option.kind == "columns" and '"' in given.get(name, "")]
+    return checked(given | {name: parted(given[name], ",") for name in lists})
 
 
 def add_training(parser: argparse.ArgumentParser) -> None:
@@ -81,7 +86,7 @@ def training_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
         "step": arguments.step,
         "actions": dict(arguments.action),
         "prior": read_edges(arguments.prior) if arguments.prior else [],
-        "groups": [group.split(",") for group in arguments.group],
+        "groups": [parted(group, ",") for group in arguments.group],
     }
 
 
@@ -96,17 +101,19 @@ def add_tuning(parser: argparse.ArgumentParser) -> None:
         "--extreme", type=float, metavar="TIMES", help="raise at once above so many times the threshold"
     )
     tuning.add_argument("--mute", action="append", default=[], metavar="SENSOR", help="take this sensor as missing")
-    add_pairs(tuning, "--rename", "read a renamed column as one of the model's sensors", "NEW=OLD")
+    help = "read a renamed column as one of the model's sensors"
+    tuning.add_argument("--rename", type=_with_equals, action="append", default=[], metavar="NEW=OLD", help=help)
 
 
-def tuning(arguments: argparse.Namespace) -> dict[str, Any]:
-    """What `add_tuning` collected."""
+def tuning(arguments: argparse.Namespace, sensors: Collection[str] = ()) -> dict[str, Any]:
+    """What `add_tuning` collected. `sensors` are the model's, if they are known."""
     policy = {item.name: value for item in fields(Policy) if (value := getattr(arguments, item.name)) is not None}
-    return policy | {"mute": arguments.mute, "rename": dict(arguments.rename)}
+    return policy | {"mute": arguments.mute, "rename": dict(renaming(text, sensors) for text in arguments.rename)}
 
 
 def tuned_model(arguments: argparse.Namespace) -> tsad.Monitor:
-    return tuned(load_model(arguments.model), tuning(arguments))
+    monitor = load_model(arguments.model)
+    return tuned(monitor, tuning(arguments, monitor.preparation.inputs))
 
 
 def table_path(text: str) -> Path:
@@ -131,8 +138,12 @@ def _same_file(one: Path, other: Path) -> bool:
     return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
 
 
-def _pair(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"{text!r} needs an = between a name and a value")
+def _pair(text: str, at_last: bool) -> tuple[str, str]:
+    key, _, value = _with_equals(text).rpartition("=") if at_last else _with_equals(text).partition("=")
     return key.strip(), value
+
+
+def _with_equals(text: str) -> str:
+    if "=" not in text:
+        raise argparse.ArgumentTypeError(f"{text!r} needs an = between a name and a value")
+    return text

@@ -23,6 +23,6 @@ def run(arguments: argparse.Namespace) -> None:
     data = tsad.read(arguments.files, **shared.reading(arguments))
     say(data.notes)
     with progress_bar("Preparing") as progress:
-        monitor = fit_tuned(data, shared.tuning(arguments), progress=progress, **keywords)
+        monitor = fit_tuned(data, shared.tuning(arguments, data.sensors), progress=progress, **keywords)
     monitor.save(arguments.output)
     print(f"{monitor}\nSaved {arguments.output}")
