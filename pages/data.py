@@ -6,7 +6,9 @@ import streamlit as st
 
 from tsad_app import selection
 from tsad_app.layout import heading
+from tsad_app.locations import workspace
 from tsad_app.sections import adding, healthy_data, overview, reading, sensor_health
+from tsad_core.workspace import take_on_model_choices
 
 if (selected := selection.dataset()) is None:
     adding.welcome()
@@ -18,6 +20,9 @@ with title:
 with actions, (buttons := st.container(horizontal=True, horizontal_alignment="right", key="page-actions")):
     adding.add_button()
 
+if (model := selection.model()) and not model.dataset:  # no earlier file here says how its data is read
+    with st.spinner("Reading the data"):
+        take_on_model_choices(workspace(), selected.id, model.id)
 entry, data, is_healthy = reading.shown_data(selected)
 with buttons:
     overview.next_step(selected)

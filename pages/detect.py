@@ -1,4 +1,4 @@
-"""The score over time, and the threshold that turns it into events."""
+"""When the alarm went off: the score over time, and the threshold that turns it into events."""
 
 import streamlit as st
 
@@ -8,14 +8,19 @@ from tsad_app.prerequisites import require_data, require_result
 from tsad_app.sections import coverage, events, repeating, tuning
 from tsad_app.sections.score_chart import score_chart
 
-heading("Detect", "The higher the score, the less the sensors look like the healthy data.")
+heading("Detect", "When did the sensors stop looking like the healthy data?")
 result = require_result(remedy=coverage.renaming)
 labels = verdicts.labels(result.data)
 
 with st.container(key="optional-warnings", gap="xsmall"):
     coverage.warnings(result)
-events.figures(result, labels)
-score_chart(result, labels)
+with st.container(horizontal=True, vertical_alignment="center"):
+    figures = st.container()
+    help = "What each threshold would give, beside the chart, and more figures on the present one."
+    weighing = st.toggle("Compare thresholds", key="compare-thresholds", help=help, persist_state="session")
+with figures:
+    events.figures(result, labels, every=weighing)
+score_chart(result, labels, tradeoffs=weighing)
 
 names = ["Events", "Alarm policy", "Sensors", "Time monitored", "Repeat in code"]
 listing, policy, sensors, time, code = st.tabs(names, key="detect-tab", on_change="rerun")

@@ -4,15 +4,16 @@ import streamlit as st
 
 from tsad_app import selection, verdicts
 from tsad_app.charts import show
-from tsad_app.downloads import table_downloads
+from tsad_app.downloads import download_button, table_downloads
 from tsad_app.layout import heading
 from tsad_app.locations import workspace
 from tsad_app.prerequisites import require_result
-from tsad_app.sections import presentation
+from tsad_app.sections import presentation, report_cards
 from tsad_app.text import literal
+from tsad_app.widgets import kept
 from tsad_core import exports
-from tsad_core.figures import score_figure, theme
-from tsad_core.report import MOST_CARDS, missed_faults, report_html, summary, usual_events
+from tsad_core.figures import score_figure
+from tsad_core.report import missed_faults, report_html, summary
 
 if presentation.is_on():
     presentation.show(require_result(), verdicts.review())
@@ -30,37 +31,18 @@ with st.container(border=True):
     st.markdown(literal(" ".join(summary(result, review))))
     show(score_figure(result, labels=review.labels(result.data), height=230), key="overview")
 
-usual, events = usual_events(result, review), review.events(result)
-offered = events[events.index.isin(usual) | (events["peak"].rank(ascending=False) <= 5 * MOST_CARDS)]
-event_names = {
-    event.Index: " · ".join(
-        filter(None, [f"{event.Index}", theme.moment(event.onset), *event.sensors[:1], event.verdict])
-    )
-    for event in offered.itertuples()
-}
 actions = st.container(horizontal=True, vertical_alignment="bottom")
-chosen = st.multiselect(
-    "Events with a card",
-    event_names,
-    usual,
-    format_func=event_names.__getitem__,
-    max_selections=MOST_CARDS,
-    help="At first, confirmed faults and then the strongest, without false alarms and planned work. "
-    "A known fault that raised no alarm always gets a card.",
-    placeholder="None: the report will have just its summary",
-)
+chosen = report_cards.picker(result, review)
 
 with actions:
-    title = st.text_input("Title", "Monitoring report", max_chars=200, width=360)
-    st.download_button(
+    naming = kept(f"report title {selection.get('data')}", "Monitoring report")
+    title = st.text_input("Title", max_chars=200, width=360, **naming)
+    download_button(
         "Download the report",
         lambda: report_html(result, review, chosen, title, names),
         "report.html",
-        "text/html",
         help="One file that opens offline. Print it from the browser for a PDF.",
-        on_click="ignore",
         type="primary",
-        icon=":material/download:",
     )
     st.button(
         "Present",
@@ -68,10 +50,9 @@ with actions:
         icon=":material/present_to_all:",
         disabled=not chosen and not missed_faults(result, review),
         on_click=presentation.begin,
-        args=[chosen],
     )
 
 st.subheader("Tables", anchor=False)
 with st.container(horizontal=True):
-    table_downloads("Events", "events", lambda: exports.events_table(events))
+    table_downloads("Events", "events", lambda: exports.events_table(review.events(result)))
     table_downloads("Scores", "scores", lambda: exports.row_table(result.to_frame()))

@@ -8,7 +8,7 @@ from tsad_app.locations import workspace
 from tsad_app.prerequisites import offer_data
 from tsad_app.sections import repeating
 from tsad_app.sections import training_form as form
-from tsad_app.sections.model_list import model_list
+from tsad_app.sections.model_list import just_trained, model_list
 from tsad_app.text import literal, showing_errors
 from tsad_core.models import MODELS
 
@@ -29,6 +29,7 @@ else:
             st.rerun()
         with st.container(key="optional-jobs"):
             jobs.watch_all()
+            just_trained()
 
         if chosen:
             st.caption("Changed: " + literal(", ".join(f"{name} {value}" for name, value in chosen.items())))

@@ -17,6 +17,7 @@ from streamlit import config
 from tsad_app.locations import STATIC
 
 _OWN_ORIGIN_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'"
+_ENDED = "Your sign-in ended when the dashboard was restarted. Sign in again to go on where you were."
 _LONGEST_FORM = 4096
 _WAIT_AFTER_WRONG_SECONDS = 1
 
@@ -65,7 +66,7 @@ class Guard:
             return None
         if connection.scope.get("method") == "POST":
             return await self._sign_in(Request(connection.scope, receive))
-        return _form("")
+        return _form(_ENDED if _cookie_name() in connection.cookies else "")
 
     async def _sign_in(self, request: Request) -> Response:
         body = b""

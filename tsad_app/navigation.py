@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tsad_app import selection
 from tsad_app.locations import SITE
+
+_DESTINATION = "tsad-destination"
+_ANSWER_AT_ONCE = "export default ({ setStateValue }) => setStateValue('ready', true);"
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,31 @@ def icon(name: str) -> str:
 
 def go_to(name: str) -> NoReturn:
     """Open a page, keeping the selection. Not for use in a callback."""
-    if context := get_script_run_ctx():
-        # A poll that is still on its way names the old page, and would blank the new one. Unknown ones are dropped.
-        context.fragment_storage.clear()
-    st.switch_page(page(name), query_params=selection.as_query())
+    st.session_state[_DESTINATION] = name
+    st.rerun()
+
+
+def is_leaving() -> bool:
+    return _DESTINATION in st.session_state
+
+
+def leave() -> None:
+    """End a run that has no polls, and change page when the browser answers it.
+
+    A poll that was still on its way would name the old page, and blank the new one. The answer comes after them all.
+    """
+    with st.container(key="leaving"):
+        answer = st.components.v2.component("answer", js=_ANSWER_AT_ONCE)(key="answer", on_ready_change=lambda: None)
+    if answer.ready:
+        st.switch_page(page(st.session_state.pop(_DESTINATION)), query_params=selection.as_query())
+
+
+def arrive(title: str) -> bool:
+    """Whether this is the first run since the tab came to this page."""
+    if arriving := st.session_state.get("tsad-page") != title:
+        st.session_state["tsad-page"] = title
+        st.session_state.pop(_DESTINATION, None)
+    return arriving
 
 
 def button_to(name: str, label: str, primary: bool = False, **button: Any) -> None:

@@ -6,14 +6,15 @@ from typing import Any
 
 import streamlit as st
 
-from tsad_app import jobs, selection
+from tsad_app import jobs, other_model, selection
 from tsad_app.locations import workspace
 from tsad_app.navigation import button_to
 from tsad_app.sample import sample_button
-from tsad_app.text import literal, notice
+from tsad_app.text import notice
 from tsad_core import Dataset, Monitor, Result, TsadError
 from tsad_core.models import MODELS
 from tsad_core.progress import Progress
+from tsad_core.workspace import take_on_model_choices
 
 
 @contextmanager
@@ -33,12 +34,14 @@ def offer_data() -> None:
 
 
 def require_data() -> Dataset:
-    """The selected data."""
+    """The selected data, read as the selected model's healthy data was."""
     if (entry := selection.dataset()) is None:
         offer_data()
         st.stop()
     try:
         with st.spinner("Reading the data"):
+            if model := selection.model():
+                take_on_model_choices(workspace(), entry.id, model.id)
             return workspace().datasets.load(entry.id)
     except TsadError as error:
         notice(error, "error")
@@ -102,23 +105,19 @@ def scored(model: str, dataset: str) -> Result:
 def require_view(result: Result, view: type, what: str, model: str = "auto") -> Any:
     """The detector that offers a view such as HasGraph. `what` completes "PCA has no …"."""
     if (member := result.monitor.offering(view)) is None:
-        _offer_training(model, f"{MODELS[result.monitor.model].title} has no {what}")
+        _offer_training(model, result.monitor, f"{MODELS[result.monitor.model].title} has no {what}")
         st.stop()
     return member
 
 
-def _offer_training(model: str, title: str) -> None:
+def _offer_training(model: str, monitor: Monitor, title: str) -> None:
     """An empty state whose button trains this kind of model as the selected one was trained, and selects it."""
     if job := jobs.followed():
         jobs.watch(job.id)
         return
-    current, datasets = selection.model(), workspace().datasets
-    healthy = (current and datasets.find(current.dataset)) or datasets.healthy_for(str(selection.get("data")))
-    ready = [entry for entry in workspace().models.all() if (entry.kind, entry.dataset) == (model, healthy.id)]
-    with empty_state(title, f"For this page, use {MODELS[model].title} trained on {literal(healthy.name)}."):
-        if ready:
-            label = f"Switch to {literal(ready[0].name)}"
-            st.button(label, type="primary", on_click=selection.select_model, args=[ready[0].id])
-        elif st.button(f"Train {MODELS[model].title}", type="primary", icon=":material/model_training:"):
-            jobs.start_training(model, healthy.id)
-            st.rerun()
+    healthy = other_model.healthy_data()
+    with empty_state(title, other_model.advice(model, healthy)):
+        if healthy:
+            other_model.offer(model, healthy, monitor)
+        else:
+            other_model.ask_for_healthy_data()

@@ -51,8 +51,12 @@ def nearest_event(result: Result, row: int) -> int:
 
 
 def select_event(result: Result, number: int) -> None:
+    put(event=str(peak_row(result, number)), range=None)
+
+
+def peak_row(result: Result, number: int) -> int:
     first, last = result.events.loc[number, ["first_row", "last_row"]]
-    put(event=str(first + np.nanargmax(result.scores.score[first : last + 1])), range=None)
+    return int(first + np.nanargmax(result.scores.score[first : last + 1]))
 
 
 def dragged(result: Result) -> RowSpan | None:
@@ -85,11 +89,11 @@ def put(**values: str | None) -> None:
     write_address()
 
 
-def settle() -> None:
-    """Take the newest data and model in place of any that is not in the workspace."""
+def settle(waiting: bool) -> None:
+    """Take the newest data and model in place of any that is not in the workspace. A tab `waiting` takes no model."""
     if dataset() is None:
         select_dataset(next((entry.id for entry in workspace().datasets.all()), None))
-    if model() is None and not get("job"):  # a tab that waits for a model takes no other
+    if model() is None and not waiting:
         select_model(next((entry.id for entry in workspace().models.all()), None))
 
 

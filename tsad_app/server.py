@@ -10,10 +10,10 @@ from importlib.resources import files
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import FileResponse
+from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from tsad_app import access
+from tsad_app import access, downloads, uploads
 from tsad_app.locations import workspace
 
 
@@ -23,7 +23,12 @@ def plotly_js(request: Request) -> FileResponse:
     return FileResponse(path, headers={"Cache-Control": "private, max-age=31536000, immutable"})
 
 
-ROUTES = [Route("/tsad/plotly.js", plotly_js)]
+ROUTES = [
+    Route("/tsad/plotly.js", plotly_js),
+    Route("/tsad/download/{ticket}", downloads.serve),
+    Route("/tsad/upload", uploads.receive, methods=["PUT"]),
+    Route("/tsad/signed-in", lambda _: Response(status_code=204)),  # otherwise the guard has answered
+]
 MIDDLEWARE = [Middleware(access.Guard)]
 
 

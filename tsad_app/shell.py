@@ -10,12 +10,14 @@ from itertools import groupby
 
 import streamlit as st
 
-from tsad_app import jobs, navigation, selection
+from tsad_app import access, dialogs, jobs, navigation, selection
 from tsad_app.locations import STATIC, workspace
 from tsad_app.text import notice, show_told, showing_errors
 from tsad_app.widgets import select
 from tsad_core import TsadError
 from tsad_core.workspace import DatasetEntry, ModelEntry
+
+_SCRIPT = (STATIC / "shell.js").read_text("utf-8")
 
 
 def main() -> None:
@@ -23,16 +25,22 @@ def main() -> None:
     current = st.navigation(list(pages.values()), position="hidden")
     st.set_page_config(f"{current.title} · tsad", str(STATIC / "icon.svg"), "wide", initial_sidebar_state=250)
     st.html(STATIC / "style.css")
-    st.html(f"<script>{(STATIC / 'history.js').read_text('utf-8')}</script>", unsafe_allow_javascript=True)
+    script = _SCRIPT + "tsad.watchSignIn();" * access.sign_in_required()
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     st.logo(str(STATIC / "logo.svg"), size="large")
-    finished = jobs.take_up_finished()
-    if finished and finished.outcome.get("scored") and current.title == "Train":
-        navigation.go_to("detect")
-    selection.settle()
+    if (arriving := navigation.arrive(current.title)) or navigation.is_leaving():
+        dialogs.forget_dialog()
+    dialogs.show_dialog()
+    jobs.take_up_finished(arriving)
+    selection.settle(waiting=jobs.followed() is not None)
     selection.write_address()
     with st.sidebar:
-        _sidebar(pages, current)
+        _sidebar(pages)
+    if navigation.is_leaving():
+        navigation.leave()
+        return
     with st.container(key="optional-told"):
+        jobs.show_failures(everyones=current.title == "Train")
         show_told()
     try:
         with showing_errors():
@@ -48,10 +56,10 @@ def show_failure(error: Exception) -> bool:
     return True
 
 
-def _sidebar(pages: dict[str, st.Page], current: st.Page) -> None:
+def _sidebar(pages: dict[str, st.Page]) -> None:
     with st.container(gap="xsmall"):
         _picker("Data", workspace().datasets.all(), selection.select_dataset, "The recording that the pages show.")
-        _picker("Model", workspace().models.all(), selection.select_model, "The model that scores it.")
+        _picker("Model", workspace().models.all(), _pick_model, "The model that scores it.")
     with st.container(key="pages", gap=None):
         for group, names in groupby(pages, lambda name: navigation.PAGES[name].group):
             st.html(f'<div class="tsad-group">{group}</div>')
@@ -59,8 +67,14 @@ def _sidebar(pages: dict[str, st.Page], current: st.Page) -> None:
                 st.page_link(
                     pages[name], icon=navigation.icon(name), width="stretch", query_params=selection.as_query()
                 )
-    if live := workspace().jobs.live():  # last, so that the links don't move as it comes and goes
-        jobs.watch_briefly(live[0].id, current.title)
+    jobs.offer_finished()  # these come last, so that the links don't move as they come and go
+    if (live := workspace().jobs.live()) and not navigation.is_leaving():
+        jobs.watch_briefly(live[0].id)
+
+
+def _pick_model(id: str) -> None:
+    selection.select_model(id)
+    jobs.stay_with_model()
 
 
 def _picker(label: str, entries: Sequence[DatasetEntry | ModelEntry], save: Callable[[str], None], help: str) -> None:

@@ -1,23 +1,47 @@
-"""Widgets for a value that is kept elsewhere, and for a long list."""
+"""Widgets for a value that is kept elsewhere, and for a long list.
 
-from collections.abc import Callable, Mapping
+Another tab may have changed that value since this one drew it, so a widget saves only what its user touched.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
 
+from tsad_app.locations import workspace
+from tsad_app.text import telling_errors
+
+type ListEdit = Callable[[Sequence[Any]], list[Any]]
+
 
 def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
     """Keyword arguments for a widget that shows `value`, and passes the user's changes to `save`."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: save(st.session_state[key])}
+    return _bound(key, value, lambda _, after: save(after))
+
+
+def bound_list(key: str, items: Sequence[Any], save: Callable[[ListEdit], object]) -> dict[str, Any]:
+    """As `bound`, for a multiselect. `save` gets a function that makes the same additions and removals in any list."""
+
+    def changed(before: list[Any], after: list[Any]) -> None:
+        added, removed = [item for item in after if item not in before], [item for item in before if item not in after]
+        save(lambda latest: [item for item in dict.fromkeys([*latest, *added]) if item not in removed])
+
+    return _bound(key, list(items), changed)
+
+
+def kept(name: str, default: Any) -> dict[str, Any]:
+    """Keyword arguments for a widget whose JSON value stays in the workspace, through other pages and reloads."""
+    preferences = workspace().preferences
+    return bound(name, preferences.get(name, default), lambda value: preferences.update(name, lambda _: value, default))
 
 
 def select(
     label: str, names: Mapping[Any, str], value: Any, save: Callable[[Any], object], key: str, **more: Any
 ) -> None:
     """A bound select box whose options may change. `names` gives each option's text."""
-    key = f"{key}-{hash(tuple(names.items()))}"  # the browser answers with a text, so other texts need another box
+    names = _told_apart(names)  # the browser answers with a text
+    key = f"{key}-{hash(tuple(names.items()))}"  # so other texts need another box
     st.session_state[key] = value  # even if unchanged: on another page, the box would start at its first option
     st.selectbox(label, names, format_func=names.__getitem__, **bound(key, value, save), **more)
 
@@ -26,3 +50,22 @@ def paged(items: list[Any], size: int, key: str) -> list[Any]:
     """The items of the chosen page, with a pager if there is more than one."""
     page = st.pagination(-(-len(items) // size), key=key) if len(items) > size else 1
     return items[(page - 1) * size :][:size]
+
+
+def _bound(key: str, value: Any, changed: Callable[[Any, Any], object]) -> dict[str, Any]:
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+
+    @telling_errors()
+    def on_change() -> None:
+        nonlocal value
+        before, value = value, st.session_state[key]
+        if value != before:  # Streamlit also calls this for an untouched widget whose state it has dropped
+            changed(before, value)
+
+    return {"key": key, "on_change": on_change}
+
+
+def _told_apart(names: Mapping[Any, str]) -> dict[Any, str]:
+    uses = Counter(names.values())
+    return {option: text if uses[text] == 1 else f"{text} · {option}" for option, text in names.items()}

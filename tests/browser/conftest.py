@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import tsad_core as tsad
 from tests.browser.driving import PATIENCE_SECONDS, Dashboard
-from tests.servers import Server
+from tests.servers import Server, wait_for
 from tsad_app.sample import add_sample
 from tsad_core.workspace import Workspace
 
@@ -119,3 +119,12 @@ def own_data(workspace, sample):
     workspace.datasets.change(copy.id, healthy=sample.healthy)
     yield copy.id
     workspace.datasets.delete(copy.id)
+
+
+@pytest.fixture
+def endless_job(workspace, sample):
+    """A training that goes on until it is cancelled. Later jobs wait for it."""
+    job = workspace.train(sample.healthy, sample.data, "gdn", epochs=1000, patience=1000, steps=0, batch=8)
+    yield job
+    workspace.jobs.cancel(job.id)
+    wait_for(lambda: not workspace.jobs.live())

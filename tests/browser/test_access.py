@@ -1,15 +1,28 @@
-"""Signing in, and uploading more than Streamlit's own limit."""
+"""Signing in, and a large upload."""
+
+import re
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
 
-def test_a_password_leads_on_to_the_page_that_was_asked_for(start_server, visit):
-    tab = visit(start_server(environment={"TSAD_PASSWORD": "open sesame"}))
+def test_a_password_leads_on_to_the_page_that_was_asked_for_and_again_after_a_restart(start_server, visit):
+    tab = visit(start_server(environment=(secret := {"TSAD_PASSWORD": "open sesame"})))
+
+    def sign_in():
+        tab.page.get_by_label("Password").fill("open sesame")
+        tab.page.get_by_role("button", name="Sign in").click()
+        expect(tab.on("Train").get_by_text("No data yet")).to_be_visible()
+
     tab.page.goto(f"{tab.server.url}/train")
-    tab.page.get_by_label("Password").fill("open sesame")
-    tab.page.get_by_role("button", name="Sign in").click()
-    expect(tab.on("Train").get_by_text("No data yet")).to_be_visible()
-    assert "401" in tab.problems.pop(0)  # the form's own status
+    sign_in()
+    tab.server.process.kill()
+    tab.server.process.wait()
+    start_server("--port", urlsplit(tab.server.url).port, environment=secret)
+    expect(tab.page.get_by_role("alert").filter(has_text="Your sign-in ended")).to_be_visible()
+    sign_in()
+    expected = re.compile("401|CONNECTION_|WebSocket|Client Error")  # the form's status, and the server's absence
+    tab.problems = [problem for problem in tab.problems if not expected.search(problem)]
 
 
 def test_an_upload_of_more_than_200_mb_arrives(dashboard, tmp_path):

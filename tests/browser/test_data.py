@@ -71,7 +71,7 @@ def test_from_the_first_screen_to_a_plan_that_survives_a_reload(start_server, vi
     tab.drag_across("readings", 0.1, 0.9)
     assert page.get_by_label("Healthy from").input_value().startswith("2025-01-01 02:")  # the plant's clock
     enter(tab, "Healthy from", "soon")
-    expect(page.get_by_role("alert")).to_contain_text("A period needs two times")
+    expect(page.get_by_role("alert")).to_contain_text("'soon' is not a time")
     enter(tab, "Healthy from", "2025-01-01 01:00")
     enter(tab, "Healthy to", "2025-01-01 20:59")
     page.get_by_role("radio", name="Excluded").click()
@@ -151,3 +151,40 @@ def test_an_unreadable_file_says_why_and_deleting_it_asks_first(tab, workspace):
     tab.click("Delete for good")
     expect(page.get_by_text("no rows of readings")).to_have_count(0)
     assert workspace.datasets.find(id) is None
+
+
+def test_a_stale_tab_changes_only_the_part_of_the_plan_that_it_touches(tab, workspace):
+    frame = plant(600, start="2025-03-12").assign(speed=1500.0, tiny=0.000012)
+    page = upload(tab, readings=text_file("day first.csv", frame.to_csv(date_format="%d.%m.%Y %H:%M")))
+    id = tab.address["data"]
+    workspace.datasets.update_plan(id, off="speed < 200", ranges=[["2025-03-12 01:00:00", "2025-03-12 02:00:00"]])
+    tab.open(data=id)
+    workspace.datasets.update_plan(id, off="flow > 900", step="10min")  # as another tab would
+    enter(tab, "and after", "20")
+    enter(tab, "Healthy to", "12.03.2025 09:00")
+    ranges = [["2025-03-12 01:00:00", "2025-03-12 09:00:00"]]
+    assert workspace.datasets.plan(id) == {"off": "flow > 900 for 20min", "step": "10min", "ranges": ranges}
+    expect(page.get_by_role("combobox", name="Off while")).to_have_value("flow")
+
+    workspace.datasets.update_plan(id, ranges=(moved := [["2025-03-12 03:00:00", "2025-03-12 09:00:00"]]))
+    enter(tab, "Healthy to", "08:00")
+    expect(page.get_by_role("alert")).to_contain_text("changed in another tab")
+    assert workspace.datasets.plan(id)["ranges"] == moved
+    open_tab(tab, "Preview")
+    expect(page.get_by_test_id("glide-cell-8-0")).to_have_text("0.000012")
+
+
+def test_a_job_that_ends_leaves_the_dialog_its_upload_and_the_model_alone(tab, workspace, sample, endless_job):
+    queued = workspace.train(sample.healthy, sample.data, "pca", name="Queued")
+    page = tab.open(data=sample.data, model=sample.model, job=queued.id)
+    start_adding(tab)
+    page.get_by_label("Sensor readings").set_input_files(text_file("kept.csv", plant(80).to_csv()))
+    tab.settle()
+    workspace.jobs.cancel(endless_job.id)
+    expect(page.get_by_test_id("stSidebar").get_by_text("is ready.")).to_be_attached()
+    assert tab.address["model"] == sample.model
+    expect(finish_adding(tab).locator(".tsad-chart .hint")).to_contain_text("80 rows")
+    assert not list(workspace.root.glob(".upload-*"))
+    tab.go("Train")
+    assert workspace.models.entry(tab.address["model"]).name == "Queued"
+    workspace.models.delete(tab.address["model"])

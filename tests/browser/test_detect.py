@@ -32,6 +32,11 @@ def test_quick_threshold_moves_reach_the_figures_the_export_and_the_model(dashbo
     assert monitor.policy.threshold == shown < before.monitor.policy.threshold
     after = monitor.score(workspace.datasets.load(sample.data))
     assert events["first_row"].tolist() == after.events["first_row"].tolist() != before.events["first_row"].tolist()
+    expect(page.get_by_test_id("stMetricLabel")).to_have_text(["Events", "Time in alarm", "Faults caught"])
+    assert trace(page, "Healthy scores") is None
+    page.keyboard.press("Escape")
+    page.get_by_text("Compare thresholds").click()
+    expect(page.locator(".tsad-chart").get_by_text("Healthy scores")).to_be_visible()
     expect(dashboard.metric("Precision")).to_have_text(alarm_metrics(after)["precision"].text)
     page.reload()
     expect(dashboard.metric("Events")).to_have_text(str(len(events)))
@@ -74,9 +79,11 @@ def test_policy_budget_and_muting_are_saved_and_a_second_tab_keeps_them(dashboar
     expect(page.get_by_text("too short to promise 0.1 false events a week")).to_be_visible()
 
     other.page.get_by_role("tab", name="Sensors").click()
+    other.settle()
+    workspace.models.tune(own_model, lambda monitor: monitor.muting(["TI204"]))
     other.choose("Muted sensors", "PI103")
     monitor = tsad.load(workspace.models.path(own_model))
-    assert (monitor.policy.on_delay, monitor.muted) == ("30min", ("PI103",))
+    assert (monitor.policy.on_delay, set(monitor.muted)) == ("30min", {"PI103", "TI204"})
 
 
 def test_a_renamed_sensor_is_noticed_and_mapped_and_its_name_stays_text(dashboard, workspace, sample, own_model):

@@ -1,12 +1,13 @@
 """Train: background jobs, settings, and the list of models."""
 
+import io
 import os
 import re
 
 from playwright.sync_api import expect
 
 import tsad_core as tsad
-from tests.servers import wait_for
+from tests.plants import plant
 from tsad_core.workspace import Workspace
 
 # Polls come often, and take a while on their way.
@@ -42,6 +43,7 @@ def test_a_double_click_trains_one_model_with_the_chosen_settings(dashboard, wor
     expect(page.get_by_text("calibration=maximum")).to_be_visible()
 
     page.get_by_role("button", name="Train PCA").dblclick()
+    dashboard.click("See its events")
     dashboard.on("Detect")
     (model,) = (entry for entry in workspace.models.all() if entry not in before)
     assert dashboard.address["model"] == model.id
@@ -50,32 +52,68 @@ def test_a_double_click_trains_one_model_with_the_chosen_settings(dashboard, wor
     workspace.models.delete(model.id)
 
 
-def test_a_poll_that_comes_after_the_training_leaves_detect_and_the_new_model_in_place(dashboard, workspace):
+def test_downloads_and_changes_of_page_hold_while_late_polls_arrive(dashboard, sample, endless_job):
     dashboard.page.add_init_script(LATE_MESSAGES)
-    page, before = dashboard.open("train"), workspace.models.all()
-    page.get_by_role("radiogroup").get_by_text("PCA", exact=True).click()
-    page.get_by_role("button", name="Train PCA").click()
-    dashboard.on("Detect")
+    page = dashboard.page
+    page.goto(f"{dashboard.server.url}/train?data={sample.data}&model={sample.model}")
+    row = page.locator(f".st-key-model-{sample.model}")
+    for _ in range(3):
+        with page.expect_download() as started:
+            row.get_by_role("button", name="Download").first.click()
+        assert tsad.load(started.value.path()).model == "auto"
+    row.get_by_role("button", name="Use").first.click()
+    expect(page.locator("h1")).to_have_text("Detect")
     page.wait_for_timeout(1500)
-    (model,) = (entry for entry in workspace.models.all() if entry not in before)
     assert page.locator("h1").all_inner_texts() == ["Detect"]
-    assert dashboard.address["model"] == model.id
-    workspace.models.delete(model.id)
 
 
-def test_training_shows_its_loss_survives_a_reload_and_can_be_cancelled(dashboard, workspace, sample):
-    before = workspace.models.all()
-    job = workspace.train(sample.healthy, sample.data, "gdn", epochs=1000, patience=1000, steps=0, batch=8)
-    try:
-        page = dashboard.open("train", job=job.id)
-        expect(page.get_by_test_id("stMain").get_by_text("Held-out rows")).to_be_visible()
-        page.reload()
-        expect(page.get_by_test_id("stMain").get_by_text(re.compile("about .* left"))).to_be_visible()
-        page.get_by_role("button", name="Cancel").click()
-        expect(page.get_by_text("was cancelled. Nothing was saved.")).to_be_visible()
-    finally:
-        workspace.jobs.cancel(job.id)
-        wait_for(lambda: not workspace.jobs.live())
+def test_a_failure_is_reported_until_dismissed_though_another_job_followed(dashboard, workspace, sample):
+    failing = workspace.train(sample.healthy, model="pca", name="First", off="XX1 < 1")
+    second = workspace.train(sample.healthy, sample.data, "pca", name="Second")
+    page = dashboard.open("train", job=f"{failing.id} {second.id}")
+    expect(page.get_by_role("button", name="See its events")).to_be_visible()
+    assert page.locator("h1").all_inner_texts() == ["Train"]
+    failure = page.get_by_role("alert").filter(has_text="First failed")
+    expect(failure).to_contain_text("XX1")
+    dashboard.open("train")  # as a tab that never followed it
+    expect(failure).to_be_visible()
+    dashboard.click("Dismiss")
+    dashboard.open("train")
+    expect(failure).to_have_count(0)
+    workspace.models.delete(workspace.jobs.find(second.id).outcome["model"])
+
+
+def test_graph_asks_for_an_uploaded_models_healthy_data_and_keeps_its_off_rule(dashboard, workspace, tmp_path):
+    healthy, later = plant(600).assign(speed=1500.0), plant(300, seed=1, start="2025-02-01").assign(speed=1500.0)
+    healthy.iloc[200:260, -1] = 0
+    healthy.to_csv(file := tmp_path / "healthy.csv")
+    data = workspace.datasets.add([("later.csv", io.BytesIO(later.to_csv().encode()))]).id
+    uploaded = workspace.models.add(tsad.fit(healthy, "pca", off="speed < 200"), "Uploaded").id
+    page = dashboard.open("data", data=data, model=uploaded)
+    dashboard.click("See its events")
+    dashboard.on("Detect")
+    dashboard.go("Graph")
+    expect(page.get_by_text("Which data is that?")).to_be_visible()
+    page.get_by_label("A file of healthy data").set_input_files(file)
+    page.get_by_role("button", name="Train Auto").click()
+    expect(page.get_by_role("button", name="GraphML")).to_be_visible()
+    dashboard.go("Detect")
+    new = workspace.models.entry(dashboard.address["model"])
+    assert (new.kind, new.keywords["off"]) == ("auto", "speed < 200")
+    assert workspace.datasets.entry(new.dataset).name == "healthy.csv"
+    page.goto("about:blank")
+    for model, dataset in ((uploaded, data), (new.id, new.dataset)):
+        workspace.models.delete(model)
+        workspace.datasets.delete(dataset)
+
+
+def test_training_shows_its_loss_survives_a_reload_and_can_be_cancelled(dashboard, workspace, endless_job):
+    before, page = workspace.models.all(), dashboard.open("train", job=endless_job.id)
+    expect(page.get_by_test_id("stMain").get_by_text("Held-out rows")).to_be_visible()
+    page.reload()
+    expect(page.get_by_test_id("stMain").get_by_text(re.compile("about .* left"))).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("was cancelled. Nothing was saved.")).to_be_visible()
     assert workspace.models.all() == before
 
 

@@ -14,7 +14,7 @@ from tests.servers import Server
 from tsad_app import access, cli
 from tsad_app.locations import SITE
 
-ROUTES = ["/", "/detect", "/tsad/plotly.js", "/_stcore/health", "/_stcore/host-config", "/media/any.csv"]
+ROUTES = ["/", "/detect", "/tsad/plotly.js", "/_stcore/health", "/_stcore/host-config", "/tsad/download/any"]
 WEBSOCKET = {
     "Connection": "Upgrade",
     "Upgrade": "websocket",
@@ -62,7 +62,7 @@ def test_pages_may_load_nothing_from_another_origin(plain):
 def test_with_a_password_every_route_asks_for_it(tmp_path):
     with Server(tmp_path / "workspace", environment={"TSAD_PASSWORD": "open sésame"}) as server:
         assert {ask(server, route).status for route in ROUTES} == {401}
-        assert ask(server, "/_stcore/upload_file/a/b", method="PUT", body=b"x").status == 401
+        assert ask(server, "/tsad/upload", method="PUT", body=b"x").status == 401
         assert ask(server, "/_stcore/stream", WEBSOCKET).status == 403
         assert ask(server, "/", method="POST", body="password=wrong").status == 401
 

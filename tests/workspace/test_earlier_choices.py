@@ -5,9 +5,10 @@ import io
 import pandas as pd
 import pytest
 
+import tsad_core as tsad
 from tests.plants import plant
 from tsad_core.ingest import Question
-from tsad_core.workspace import Workspace
+from tsad_core.workspace import Workspace, has_sensors_of, take_on_model_choices
 from tsad_core.workspace.earlier_choices import load_with_earlier_choices
 
 
@@ -43,3 +44,18 @@ def test_the_chosen_machine_is_remembered(add):
 
     add(pumps("2025-04-17"), id="asset", machine="pump-80")
     assert len(add(pumps("2025-04-24"))) == 80
+
+
+def test_data_is_read_as_the_selected_model_has_it_read(workspace, upload, tmp_path):
+    plant().tz_localize("UTC").to_csv(tmp_path / "healthy.csv")
+    later, elsewhere = upload(plant(90, start="2025-02-01").tz_localize("UTC")), upload(plant(90).add_prefix("other "))
+    for options in ({"time_zone": "Europe/Berlin", "drop": ["noise"]}, {}):
+        monitor = tsad.fit(tsad.read(tmp_path / "healthy.csv", **options), "pca")
+        model = workspace.models.add(monitor, "Uploaded").id
+        for id in (later, elsewhere):
+            take_on_model_choices(workspace, id, model)
+        scored = tsad.read(workspace.datasets.paths(later), remembered=monitor.provenance.reading)
+        pd.testing.assert_frame_equal(workspace.datasets.load(later).frame, scored.frame)
+        assert scored.frame.index[0].hour == (1 if options else 0)
+        assert not workspace.datasets.entry(elsewhere).remembered
+        assert (has_sensors_of(workspace, later, model), has_sensors_of(workspace, elsewhere, model)) == (True, False)

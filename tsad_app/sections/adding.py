@@ -1,19 +1,22 @@
 """Data page: the first screen, adding files, and the files behind the selected data."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tsad_app import selection
+from tsad_app.dialogs import close_dialog, open_dialog
 from tsad_app.layout import heading
 from tsad_app.locations import workspace
 from tsad_app.sample import sample_button
 from tsad_app.text import literal, showing_errors, telling_errors
-from tsad_app.widgets import select
+from tsad_app.uploads import Upload, empty_box, take_upload, upload_box
+from tsad_app.widgets import bound, select
 from tsad_core.workspace import DatasetEntry
 
 _FORMATS = "CSV or other text, Excel, Parquet or .npy, also zipped. Several files of one machine are joined in time."
@@ -45,8 +48,8 @@ def welcome() -> None:
 
 
 def add_button() -> None:
-    if st.button("Add data", icon=":material/add:"):
-        _dialog()
+    opening = partial(open_dialog, "Add data", _dialog, width="medium")
+    st.button("Add data", icon=":material/add:", on_click=opening)
 
 
 def files(selected: DatasetEntry, shown: DatasetEntry) -> None:
@@ -54,8 +57,7 @@ def files(selected: DatasetEntry, shown: DatasetEntry) -> None:
     datasets = workspace().datasets
     left, right = st.columns(2, gap="large")
     with left:
-        key = f"name-{shown.id}"
-        st.text_input("Name", shown.name, max_chars=100, key=key, on_change=_rename, args=[shown, key])
+        st.text_input("Name", max_chars=100, **bound(f"name-{shown.id}", shown.name, partial(_rename, shown)))
         st.caption("Read from " + ", ".join(literal(source["name"]) for source in shown.files))
         others = {entry.id: entry.name for entry in datasets.all() if entry.id != selected.id}
         separate = selected.healthy if selected.healthy in others else None
@@ -63,22 +65,20 @@ def files(selected: DatasetEntry, shown: DatasetEntry) -> None:
             f"Separate healthy data for {literal(selected.name)}",
             others,
             separate,
-            telling_errors()(lambda id: datasets.change(selected.id, healthy=id)),
+            lambda id: datasets.change(selected.id, healthy=id),
             "separate",
             index=None,
             help="Models are trained on this, and then score the data. Use Add data to bring in another file.",
             placeholder="None: train on its own healthy periods",
         )
-        if st.button("Delete this data", icon=":material/delete:"):
-            _confirm_deleting(shown)
+        asking = partial(open_dialog, "Delete this data?", partial(_confirm_deleting, shown))
+        st.button("Delete this data", icon=":material/delete:", on_click=asking)
     with right:
         if shown.labels_file:
             st.markdown(f"Labels come from {literal(shown.labels_file['name'])}.", help=_LABELS)
             st.button("Stop using these labels", on_click=drop_labels, args=[shown])
-        elif labels := st.file_uploader("Labels file", key=_upload_key("later"), help=_LABELS):
-            datasets.attach_labels(shown.id, (labels.name, labels))
-            _forget_uploads()
-            st.rerun()
+        else:
+            take_upload("Labels file", "upload-later", lambda *file: datasets.attach_labels(shown.id, file), _LABELS)
 
 
 @telling_errors()
@@ -86,7 +86,6 @@ def drop_labels(entry: DatasetEntry) -> None:
     workspace().datasets.attach_labels(entry.id, None)
 
 
-@st.dialog("Add data", width="medium")
 def _dialog() -> None:
     with _form():
         sample_button(primary=False)
@@ -104,18 +103,20 @@ def _form() -> DeltaGenerator:
     left, right = st.columns(2)
     with left:
         healthy = _chooser("Separate healthy file (optional)", "healthy", listed, _HEALTHY)
-    labels = right.file_uploader("Labels file (optional)", key=_upload_key("labels"), help=_LABELS)
+    with right:
+        labels = upload_box("Labels file (optional)", "upload-labels", help=_LABELS)
+    arrived = all(isinstance(file, Path) or file.ticket for file in [*readings, *healthy, *labels])
     buttons = st.container(horizontal=True, horizontal_alignment="distribute")
-    if buttons.button("Open", type="primary", icon=":material/arrow_forward:", disabled=not readings):
+    if buttons.button("Open", type="primary", icon=":material/arrow_forward:", disabled=not (readings and arrived)):
         with showing_errors():
-            _open(readings, healthy, (labels.name, labels) if labels else None)
-            st.rerun()
+            _open(readings, healthy, labels)
+            close_dialog()
     return buttons
 
 
 def _chooser(label: str, name: str, listed: list[Path] | None, help: str | None = None) -> Sequence[Any]:
     if listed is None:
-        return st.file_uploader(label, accept_multiple_files=True, key=_upload_key(name), help=help)
+        return upload_box(label, f"upload-{name}", several=True, help=help)
     return st.multiselect(label, listed, format_func=_short, help=help, placeholder="Choose files", select_all=False)
 
 
@@ -126,44 +127,31 @@ def _short(path: Path) -> str:
     return str(path.relative_to(folder.parent if len(folders) > 1 else folder))
 
 
-def _open(readings: Sequence[Any], healthy: Sequence[Any], labels: tuple[str, IO[bytes]] | None) -> None:
+def _open(readings: Sequence[Any], healthy: Sequence[Any], labels: list[Upload]) -> None:
     datasets = workspace().datasets
     separate = _add(healthy) if healthy else None
     entry = _add(readings)
     if separate and separate.id != entry.id:
         datasets.change(entry.id, healthy=separate.id)
-    if labels:
-        datasets.attach_labels(entry.id, labels)
+    for upload in labels:
+        with upload.open() as content:
+            datasets.attach_labels(entry.id, (upload.name, content))
     selection.select_dataset(entry.id)
-    _forget_uploads()
+    for name in ("readings", "healthy", "labels"):
+        empty_box(f"upload-{name}")
 
 
 def _add(chosen: Sequence[Any]) -> DatasetEntry:
     if isinstance(chosen[0], Path):
         return workspace().datasets.add_paths(chosen)
-    return workspace().datasets.add((upload.name, upload) for upload in chosen)
+    with ExitStack() as opened:
+        return workspace().datasets.add((upload.name, opened.enter_context(upload.open())) for upload in chosen)
 
 
-def _upload_key(name: str) -> str:
-    return f"upload-{name}-{st.session_state.get('uploads-taken', 0)}"
+def _rename(entry: DatasetEntry, name: str) -> None:
+    workspace().datasets.change(entry.id, name=name.strip() or entry.name)
 
 
-def _forget_uploads() -> None:
-    """Empty the boxes, and free the memory that Streamlit would hold for as long as the tab is open."""
-    if context := get_script_run_ctx():
-        held = (st.session_state.get(_upload_key(name)) for name in ("readings", "healthy", "labels", "later"))
-        for uploads in filter(None, held):
-            for upload in uploads if isinstance(uploads, list) else [uploads]:
-                context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)  # type: ignore[attr-defined]
-    st.session_state["uploads-taken"] = st.session_state.get("uploads-taken", 0) + 1
-
-
-@telling_errors()
-def _rename(entry: DatasetEntry, key: str) -> None:
-    workspace().datasets.change(entry.id, name=st.session_state[key].strip() or entry.name)
-
-
-@st.dialog("Delete this data?")
 def _confirm_deleting(entry: DatasetEntry) -> None:
     st.markdown(
         f"{literal(entry.name)} leaves the workspace, with its healthy periods, verdicts and notes. This cannot be "
@@ -171,7 +159,7 @@ def _confirm_deleting(entry: DatasetEntry) -> None:
     )
     with st.container(horizontal=True, horizontal_alignment="right"):
         if st.button("Keep it"):
-            st.rerun()
+            close_dialog()
         if st.button("Delete for good", type="primary"):
             workspace().datasets.delete(entry.id)
-            st.rerun()
+            close_dialog()

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from tsad_app import charts, jobs, selection
+from tsad_app.downloads import download_button
 from tsad_app.locations import workspace
 from tsad_app.navigation import button_to, go_to
 from tsad_app.prerequisites import result_key, scored
@@ -115,9 +116,7 @@ def metrics(comparison: Comparison) -> None:
     if notes := comparison.notes + extra:
         notice("\n".join(notes))
     numbers = comparison.table().reset_index()
-    st.download_button(
-        "Metrics as CSV", lambda: table_bytes(numbers), "metrics.csv", icon=":material/download:", on_click="ignore"
-    )
+    download_button("Metrics as CSV", lambda: table_bytes(numbers), "metrics.csv")
 
 
 def agreement(comparison: Comparison) -> None:

@@ -11,7 +11,7 @@ from tsad_app.locations import workspace
 from tsad_app.prerequisites import result_key
 from tsad_app.sections.tuning import tune
 from tsad_app.text import literal, notice
-from tsad_app.widgets import bound, paged, select
+from tsad_app.widgets import bound_list, paged, select
 from tsad_core import Dataset, Monitor, Result
 from tsad_core.figures import theme
 from tsad_core.prepare import clock, describe_rows, listed, positions, run_starts, span_rows
@@ -64,10 +64,10 @@ def sensors(result: Result, data: Dataset) -> None:
         format_func=lambda name: f"{name} · {described[name]}" if described.get(name) else name,
         placeholder="None",
         help="A muted sensor is taken as missing: it raises no alarm, and its neighbours are not blamed.",
-        **bound(
+        **bound_list(
             f"muted-{selection.get('model')}",
-            list(monitor.muted),
-            lambda muted: tune(lambda monitor: monitor.muting(muted)),
+            monitor.muted,
+            lambda edit: tune(lambda monitor: monitor.muting(edit(monitor.muted))),
         ),
     )
     with left:
@@ -83,9 +83,9 @@ def sensors(result: Result, data: Dataset) -> None:
 
 def renaming(monitor: Monitor, data: Dataset) -> None:
     """For each of the model's sensors that the data lacks, a choice among the columns that the model doesn't know."""
-    places = dict(zip(inputs := monitor.preparation.inputs, positions(inputs, data.sensors), strict=True))
-    known, columns = set(places.values()), {old: new for new, old in monitor.renames.items()}
-    absent = [sensor for sensor, at in places.items() if at < 0]
+    found = dict(zip(inputs := monitor.preparation.inputs, positions(inputs, data.sensors), strict=True))
+    known, columns = set(found.values()), {old: new for new, old in monitor.renames.items()}
+    absent = [sensor for sensor, at in found.items() if at < 0]
     spare = [name for at, name in enumerate(data.sensors) if at not in known]
     if not spare or not absent:
         return

@@ -1,12 +1,10 @@
 """Detect's figures and table of events, and their downloads."""
 
-from collections.abc import Callable
-from functools import partial
-
 import pandas as pd
 import streamlit as st
 
 from tsad_app import selection, verdicts
+from tsad_app.downloads import download_button, table_downloads
 from tsad_app.layout import event_columns
 from tsad_app.locations import workspace
 from tsad_app.navigation import button_to, go_to
@@ -15,7 +13,6 @@ from tsad_core.evaluate import Truth, alarm_metrics, alarm_totals, event_spans
 from tsad_core.figures import theme
 from tsad_core.findings import rate_period
 from tsad_core.report import lengths
-from tsad_core.workspace import load_review
 
 _JUDGED = ("caught", "false_events", "precision", "recall", "far")
 _JUDGED_ON_FAULTS_ALONE = ("caught", "unlabelled_events", "recall")
@@ -23,21 +20,21 @@ _MOST_ROWS_SHOWN = 10
 _LEAST_FOR_A_RATE = 1 / 7  # of its period: twenty minutes say nothing about a week
 
 
-def figures(result: Result, labels: pd.Series | None) -> None:
+def figures(result: Result, labels: pd.Series | None, every: bool) -> None:
+    """The events, the time in alarm and the faults caught; with `every`, also the rate and how true the alarm is."""
     totals, (rows, period) = alarm_totals(result), rate_period(result.monitor.step)
     judged = {} if labels is None else alarm_metrics(result, labels)
     shown = [(metric.title, metric.text, metric.help) for metric in totals.values()]
-    if (periods := result.score.count() / rows) >= _LEAST_FOR_A_RATE:
+    if every and (periods := result.score.count() / rows) >= _LEAST_FOR_A_RATE:
         rate = theme.number(totals["events"].value / periods, 2)
         shown.insert(1, (f"Events {period}", rate, "Counted over the time that was scored."))
     names = _JUDGED if judged and judged["false_events"].defined else _JUDGED_ON_FAULTS_ALONE
-    known = [judged[name] for name in names if judged and judged[name].defined]
+    known = [judged[name] for name in (names if every else names[:1]) if judged and judged[name].defined]
     shown += [(metric.title, metric.text, metric.help) for metric in known]
-    with st.container(horizontal=True, gap="medium", horizontal_alignment="distribute" if known else "left"):
+    with st.container(horizontal=True, gap="small" if every else "large"):
         for title, text, help in shown:
             st.metric(title, text, help=help, width="content")
-        if not known:
-            st.space("stretch")
+        if every and not known:
             st.caption("Give events a verdict on Explain, or add labels on Data, to see how many are true.", width=260)
 
 
@@ -47,7 +44,7 @@ def event_list(result: Result, labels: pd.Series | None) -> None:
         if span or number:
             button_to("explain", "Explain the selected period" if span else f"Explain event {number:,}", primary=True)
         st.caption("Or click any event below." if number else "No events at this threshold. Drag it down to see some.")
-        _downloads()
+        _downloads(result)
     if number is None:
         return
     table = _table(result, labels)
@@ -93,23 +90,10 @@ def _named(sensors: tuple[str, ...], descriptions: dict[str, str]) -> str:
     return ", ".join([f"{sensors[0]} ({descriptions[sensors[0]]})", *sensors[1:]])
 
 
-def _downloads() -> None:
-    """Each file is made on the click, from the workspace, so it has the latest tuning."""
-    store, model, data = workspace(), str(selection.get("model")), str(selection.get("data"))
-    tables: dict[str, Callable[[Result], pd.DataFrame]] = {
-        "Events": lambda result: exports.events_table(load_review(store, data).events(result)),
-        "Scores": lambda result: exports.row_table(result.to_frame()),
-    }
-
-    def content(name: str, excel: bool) -> bytes:
-        return exports.table_bytes(tables[name](store.results.get(model, data)), excel=excel)
-
+def _downloads(result: Result) -> None:
+    review, model = verdicts.review(), workspace().models.path(str(selection.get("model")))
     with st.popover("Download", icon=":material/download:"):
-        for name in tables:
-            for kind, suffix in (("CSV", "csv"), ("Excel", "xlsx")):
-                made = partial(content, name, kind == "Excel")
-                st.download_button(
-                    f"{name} as {kind}", made, f"{name.lower()}.{suffix}", on_click="ignore", type="tertiary"
-                )
-        tuned = store.models.path(model).read_bytes
-        st.download_button("The model, as tuned", tuned, "model.tsad", on_click="ignore", type="tertiary")
+        plain = {"type": "tertiary", "icon": None}
+        table_downloads("Events", "events", lambda: exports.events_table(review.events(result)), **plain)
+        table_downloads("Scores", "scores", lambda: exports.row_table(result.to_frame()), **plain)
+        download_button("The model, as tuned", model.read_bytes, "model.tsad", **plain)

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from tsad_app import charts, selection
+from tsad_app.downloads import download_button
 from tsad_app.text import literal
 from tsad_app.widgets import select
 from tsad_core import Monitor, Result
@@ -73,10 +74,7 @@ def focus_on(result: Result) -> Focus:
 
 def export_button(view: GraphView) -> None:
     help = "The whole graph with its healthy attention, for Gephi, yEd, Cytoscape or NetworkX."
-    icon = ":material/download:"
-    st.download_button(
-        "GraphML", view.graphml, "graph.graphml", "application/xml", help=help, icon=icon, on_click="ignore"
-    )
+    download_button("GraphML", view.graphml, "graph.graphml", help=help)
 
 
 def network(view: GraphView, moment: Moment | None, focus: Focus) -> np.ndarray | None:

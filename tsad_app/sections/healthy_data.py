@@ -1,6 +1,7 @@
 """Data page: healthy periods, exclusions, the off rule and resampling, and how much data they leave."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,12 @@ import pandas as pd
 import streamlit as st
 
 from tsad_app.locations import workspace
+from tsad_app.plans import change_plan
 from tsad_app.text import literal, notice, telling_errors
+from tsad_app.widgets import bound
 from tsad_core import Dataset, TsadError
 from tsad_core.figures import RowSpan, theme
+from tsad_core.ingest import read_time
 from tsad_core.prepare import (
     LEAST_ROWS,
     OffRule,
@@ -115,9 +119,9 @@ def _periods(choice: Choice) -> None:
             key = f"span-{digest(choice.id, kind, span)}"
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
                 st.markdown(name, width=65)
-                for end, value in zip(("from", "to"), span, strict=True):
-                    edit: dict[str, Any] = {"on_change": _edit_span, "args": [choice, kind, span, key]}
-                    st.text_input(f"{name} {end}", str(value), key=key + end, label_visibility="collapsed", **edit)
+                for at, end in enumerate(("from", "to")):
+                    typed = bound(key + end, str(span[at]), partial(_edit_span, choice, kind, span, at))
+                    st.text_input(f"{name} {end}", label_visibility="collapsed", **typed)
                 remove: dict[str, Any] = {"on_click": _change_spans, "args": [choice, kind], "kwargs": {"remove": span}}
                 st.button("Remove", key, type="tertiary", icon=":material/close:", **remove)
     whole = (0, len(choice.data))
@@ -125,78 +129,80 @@ def _periods(choice: Choice) -> None:
     st.button("Type a period", help=help, icon=":material/add:", on_click=mark, args=[choice, "ranges", whole])
 
 
-@telling_errors()
-def _edit_span(choice: Choice, kind: str, old: list[Any], key: str) -> None:
-    typed = [st.session_state[key + end].strip() for end in ("from", "to")]
-    st.session_state[key + "from"], st.session_state[key + "to"] = map(str, old)  # should the new one be refused
-    span_rows(choice.data.frame.index[:1], [(typed[0], typed[1])])
-    span = [_written(pd.Timestamp(end), keep_zone=True) if choice.data.has_time else int(end) for end in typed]
+def _edit_span(choice: Choice, kind: str, old: list[Any], at: int, typed: str) -> None:
+    time = read_time(typed, choice.data, end=at == 1)
+    span = [*old[:at], _written(time) if isinstance(time, pd.Timestamp) else time, *old[at + 1 :]]
+    span_rows(choice.data.frame.index[:1], [(span[0], span[1])])  # refuses one that ends before it starts
     _change_spans(choice, kind, add=span, remove=old)
 
 
 @telling_errors()
 def _change_spans(choice: Choice, kind: str, add: list[Any] | None = None, remove: list[Any] | None = None) -> None:
-    def change(plan: dict[str, Any]) -> dict[str, Any]:
-        kept = [span for span in plan.get(kind, []) if span not in (add, remove)]
-        return plan | {kind: sorted([*kept, *filter(None, [add])])}
+    def change(spans: list[list[Any]]) -> list[list[Any]]:
+        if remove and remove not in spans:
+            raise TsadError("That period was changed in another tab. It is shown as it stands now.")
+        return sorted([*(span for span in spans if span not in (add, remove)), *filter(None, [add])])
 
-    workspace().datasets.update_document(choice.id, "plan", change, {})
+    change_plan(choice.id, kind, change, [])
 
 
-def _written(time: pd.Timestamp, keep_zone: bool = False) -> str:
+def _written(time: pd.Timestamp) -> str:
     """By the plant's wall clock, with an offset only in the second pass of an hour that comes twice."""
-    return str(time if keep_zone or time.fold else time.tz_localize(None))
+    return str(time if time.fold else time.tz_localize(None))
 
 
 def _off_rule(choice: Choice) -> None:
-    rule, state = choice.rule, st.session_state
-    keys = [f"off-{part}-{digest(choice.id, choice.plan.step)}" for part in ("sensor", "side", "limit", "wait")]
     per_row = choice.step / _MINUTE if choice.step else 1
-    if keys[0] not in state:
-        in_rows = rule is None or str(rule.hold).isdigit()
-        hold = rule.hold if rule else 0
-        wait = int(hold) * per_row if in_rows else nanoseconds(hold, "The wait") / _MINUTE
-        values = (rule.sensor, "under" if rule.below else "over", rule.limit) if rule else (None, "under", None)
-        state.update(zip(keys, (*values, float(wait)), strict=True))
+    unfinished = st.session_state.setdefault(f"off-unfinished-{choice.id}", {})  # until it has a sensor and a limit
 
-    @telling_errors()
-    def save() -> None:
-        sensor, side, limit, wait = (state[key] for key in keys)
-        hold = "" if not wait else f" for {wait:.10g}min" if choice.step else f" for {round(wait)}"
-        text = sensor and limit is not None and f"{sensor} {'<' if side == 'under' else '>'} {limit:.12g}{hold}"
-        workspace().datasets.update_plan(choice.id, off=text)
+    def parts_of(rule: OffRule | None) -> dict[str, Any]:
+        return asdict(rule) if rule else {"sensor": None, "below": True, "limit": None, "hold": 0} | unfinished
 
+    def save(part: str, value: Any) -> None:
+        def change(text: str | None) -> str | None:
+            parts = parts_of(OffRule.parse(text) if text else None) | {part: value}
+            unfinished.clear()
+            if parts["sensor"] is None or parts["limit"] is None:
+                unfinished.update(parts)
+                return None
+            wait = f" for {parts['hold']}" if parts["hold"] else ""
+            return f"{parts['sensor']} {'<' if parts['below'] else '>'} {parts['limit']:.12g}{wait}"
+
+        change_plan(choice.id, "off", change)
+
+    def save_wait(wait: float) -> None:
+        save("hold", wait and (f"{wait:.10g}min" if choice.step else round(wait)))
+
+    def binding(part: str) -> dict[str, Any]:
+        return bound(f"off-{part}-{choice.id}", parts[part], partial(save, part))
+
+    parts = parts_of(choice.rule)
+    hold, unit = parts["hold"], choice.data.units.get(parts["sensor"] or "")
+    wait = int(hold) * per_row if str(hold).isdigit() else nanoseconds(hold, "The wait") / _MINUTE
     st.markdown("**When the machine is off**", help="Off time is neither trained on nor scored, in any later file too.")
     with st.container(horizontal=True, gap="xsmall", wrap=False):
-        sensor = st.selectbox("Off while", choice.data.sensors, None, key=keys[0], on_change=save, placeholder="Never")
-        unit = choice.data.units.get(sensor or "")
-        shared: dict[str, Any] = {"on_change": save, "disabled": sensor is None}
-        st.selectbox("is", ["under", "over"], key=keys[1], width=95, **shared)
-        label = f"limit ({literal(unit)})" if unit else "limit"
-        st.number_input(label, value=None, key=keys[2], format="%g", width=105, **shared)
+        st.selectbox("Off while", choice.data.sensors, None, placeholder="Never", **binding("sensor"))
+        idle, sides = parts["sensor"] is None, {True: "under", False: "over"}
+        st.selectbox("is", sides, format_func=sides.__getitem__, width=95, disabled=idle, **binding("below"))
+        number: dict[str, Any] = {"format": "%g", "width": 105, "disabled": idle}
+        st.number_input(f"limit ({literal(unit)})" if unit else "limit", value=None, **number, **binding("limit"))
         label = f"and after ({'min' if choice.step else 'rows'})"
-        st.number_input(label, 0.0, 1e6, step=1.0, key=keys[3], format="%g", width=105, **shared)
+        st.number_input(label, 0.0, 1e6, step=1.0, **number, **bound(f"off-wait-{choice.id}", float(wait), save_wait))
 
 
 def _resampling(choice: Choice, own: int) -> None:
-    key, current = f"step-{choice.id}", choice.plan.step
-    longer = [step for step in _STEPS if nanoseconds(step, "") > own]
-
-    @telling_errors()
-    def save() -> None:
-        step, st.session_state[key] = st.session_state[key], current
+    def save(step: str | None) -> None:
         if step and nanoseconds(step, "The step") <= own:
             raise TsadError(f"Choose a step longer than the data's own, {describe_rows(1, own)}.")
         workspace().datasets.update_plan(choice.id, step=step)
 
-    st.session_state[key] = current
+    longer = [step for step in _STEPS if nanoseconds(step, "") > own]
     st.selectbox(
         "**Resample**",
-        dict.fromkeys([*longer, *filter(None, [current])]),
+        dict.fromkeys([*longer, *filter(None, [choice.plan.step])]),
         None,
-        key=key,
         help="Train on means over a longer step. It calms noise and bridges short gaps, but blurs short faults.",
-        on_change=save,
         placeholder=f"No: keep a row every {describe_rows(1, own)}",
         accept_new_options=True,
+        **bound(f"step-{choice.id}", choice.plan.step, save),
     )

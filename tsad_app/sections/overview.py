@@ -16,7 +16,7 @@ from tsad_core import Dataset
 from tsad_core.figures import healthy_shadings, label_shading, overview_figure, theme
 from tsad_core.plurals import counted
 from tsad_core.prepare import describe_rows, typical_step
-from tsad_core.workspace import DatasetEntry, is_like
+from tsad_core.workspace import DatasetEntry, has_sensors_of
 
 _SHOWN_AT_FIRST, _MOST_SHOWN = 3, 8
 _PREVIEW_ROWS, _PREVIEW_SENSORS = 200, 200
@@ -24,8 +24,8 @@ _PREVIEW_ROWS, _PREVIEW_SENSORS = 200, 200
 
 def next_step(selected: DatasetEntry) -> None:
     """Train; or, for a later file of the machine that the selected model knows, go straight to its events."""
-    model, datasets = selection.model(), workspace().datasets
-    ready = model and model.dataset != selected.id and is_like(datasets, model.dataset, datasets.load(selected.id))
+    model = selection.model()
+    ready = model and model.dataset != selected.id and has_sensors_of(workspace(), selected.id, model.id)
     button_to("train", "Train a model", primary=not ready)
     if model and ready:
         button_to("detect", "See its events", primary=True, help=f"Score it with {literal(model.name)}.")
@@ -79,6 +79,7 @@ def preview(data: Dataset) -> None:
         f"sensor {name}": st.column_config.NumberColumn(
             f"{name} ({data.units[name]})" if data.units.get(name) else name,
             help=literal(data.descriptions[name]) if data.descriptions.get(name) else None,
+            format="plain",
         )
         for name in data.sensors[:_PREVIEW_SENSORS]
     }

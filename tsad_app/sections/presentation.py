@@ -5,27 +5,26 @@ import html
 import streamlit as st
 
 from tsad_app import charts
+from tsad_app.sections import report_cards
 from tsad_app.text import sentence_html
 from tsad_core import Result
 from tsad_core.figures import card_figure
 from tsad_core.report import chosen_explanations, span, title
 from tsad_core.review import Review
 
-_SLIDE, _EVENTS = "slide", "tsad-presented"
+_SLIDE = "slide"
 
 
 def is_on() -> bool:
     return st.query_params.get(_SLIDE, "").isdecimal()
 
 
-def begin(events: list[int]) -> None:
-    st.session_state[_EVENTS] = events
+def begin() -> None:
     _turn_to(1)
 
 
 def show(result: Result, review: Review) -> None:
-    events = st.session_state.get(_EVENTS)
-    slides = chosen_explanations(result, review, events and [event for event in events if event in result.events.index])
+    slides = chosen_explanations(result, review, report_cards.chosen(result, review))
     if not slides:
         _turn_to(None)
         st.rerun()

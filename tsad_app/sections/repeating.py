@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from tsad_app import recipes, selection
+from tsad_app.downloads import download_button
 from tsad_app.locations import workspace
 from tsad_core import Monitor
 from tsad_core.workspace import DatasetEntry
@@ -15,7 +16,7 @@ def training(healthy: DatasetEntry, keywords: dict[str, Any]) -> None:
     _show(recipes.training(_files(healthy), keywords))
     if edges := keywords.get("prior"):
         table = pd.DataFrame(edges, columns=["source", "target"]).to_csv(index=False)
-        st.download_button(f"Download {recipes.EDGES_FILE}", table, recipes.EDGES_FILE, on_click="ignore")
+        download_button(f"Download {recipes.EDGES_FILE}", lambda: table, recipes.EDGES_FILE)
 
 
 def scoring(monitor: Monitor) -> None:

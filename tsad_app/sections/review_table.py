@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import IO
 
 import pandas as pd
 import streamlit as st
 
 from tsad_app import selection, verdicts
+from tsad_app.downloads import download_button
 from tsad_app.layout import event_columns
 from tsad_app.navigation import button_to, go_to
 from tsad_app.prerequisites import empty_state
 from tsad_app.sections import verdict_history
 from tsad_app.sections.event_card import VERDICT_HELP
 from tsad_app.text import tell, telling_errors
+from tsad_app.uploads import take_upload
 from tsad_core import Result, exports
 from tsad_core.report import lengths
 from tsad_core.review import PARTLY_JUDGED, VERDICTS, Review, Verdict, read_verdicts
@@ -66,11 +69,10 @@ def exchange(result: Result, review: Review) -> None:
     with st.container(horizontal=True, width="content"):
         verdict_history.popover(result.data)
         table = partial(exports.table_bytes, review.to_frame())
-        icon = ":material/download:"
-        st.download_button("Export verdicts", table, "verdicts.csv", on_click="ignore", icon=icon, disabled=not review)
+        download_button("Export verdicts", table, "verdicts.csv", disabled=not review)
         with st.popover("Import verdicts", icon=":material/upload:"):
             label = "A CSV or Excel file with the columns first, last, verdict and note"
-            st.file_uploader(label, key="verdicts-file", on_change=_import, args=[result])
+            take_upload(label, "verdicts-file", lambda _, file: _import(result, file))
 
 
 def _actions(result: Result, lines: list[_Line], chosen: list[_Line]) -> None:
@@ -98,13 +100,11 @@ def _mark(result: Result, lines: list[_Line], kind: str) -> None:
     verdicts.change(lambda review: review.editing(result, aims, verdict=kind))
 
 
-@telling_errors()
-def _import(result: Result) -> None:
-    if (file := st.session_state["verdicts-file"]) is not None:
-        imported = read_verdicts(file, result.data)
-        verdicts.change(lambda review: review.merging(result.data, imported.verdicts))
-        outside = imported.outside(result.data)
-        tell(f"Verdicts imported: {len(imported):,}." + f" Outside this data: {outside:,}." * bool(outside), "success")
+def _import(result: Result, file: IO[bytes]) -> None:
+    imported = read_verdicts(file, result.data)
+    verdicts.change(lambda review: review.merging(result.data, imported.verdicts))
+    outside = imported.outside(result.data)
+    tell(f"Verdicts imported: {len(imported):,}." + f" Outside this data: {outside:,}." * bool(outside), "success")
 
 
 def _lines(result: Result, review: Review) -> list[_Line]:

@@ -15,16 +15,18 @@ from tsad_core import Result
 from tsad_core.evaluate import distributions, tradeoff
 from tsad_core.figures import RowSpan, add_tradeoff, score_figure
 
-_HINT = "Drag the red threshold line: the panels on the right show what each height gives. Click an event to select it."
+_HINT = "Click an event to select it. Drag the red threshold line to get more events, or fewer."
+_TRADEOFF_HINT = "Drag the red threshold line: the panels on the right show what each height gives."
 
 
-def score_chart(result: Result, labels: pd.Series | None) -> None:
+def score_chart(result: Result, labels: pd.Series | None, tradeoffs: bool) -> None:
     policy = result.monitor.policy
-    curves = _curves((result_key(), repr(replace(policy, threshold=0)), verdicts.review().state()), result, labels)
+    key = (result_key(), repr(replace(policy, threshold=0)), verdicts.review().state())
+    curves = _curves(key, result, labels) if tradeoffs else None
 
     def draw(rows: RowSpan) -> go.Figure:
         figure = score_figure(result, rows, labels=labels, selected=selection.rows(result), threshold=False, height=350)
-        return add_tradeoff(figure, *curves, result.monitor.step)
+        return add_tradeoff(figure, *curves, result.monitor.step) if curves else figure
 
     def select_nearest(row: int) -> None:
         if len(result.events):
@@ -39,7 +41,7 @@ def score_chart(result: Result, labels: pd.Series | None) -> None:
         on_range=selection.select_rows,
         on_click=select_nearest,
         drag="zoom",
-        hint=_HINT,
+        hint=_TRADEOFF_HINT if tradeoffs else _HINT,
     )
 
 

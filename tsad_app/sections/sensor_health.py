@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from tsad_app.locations import workspace
+from tsad_app.plans import change_plan
 from tsad_app.sections.healthy_data import Choice
 from tsad_app.text import telling_errors
 from tsad_core.figures import sparkline, theme
@@ -24,18 +24,25 @@ def badge(choice: Choice) -> None:
 
 def table(choice: Choice) -> None:
     checked, actions = _checked(choice.key, choice), choice.plan.actions
-    if absent := [name for name in actions if name not in checked.index]:  # no longer read from the file
-        actions = {name: action for name, action in actions.items() if name not in absent}
-        workspace().datasets.update_plan(choice.id, actions=actions)
-    shown = checked.assign(Action=[actions.get(name, default) for name, default in checked["Default"].items()])
-    key = f"health-{digest(choice.key)}"
+    defaults, key = checked["Default"].to_dict(), f"health-{digest(choice.key)}"
+    if absent := actions.keys() - defaults.keys():  # no longer read from the file
+        change_plan(choice.id, "actions", lambda latest: {name: latest[name] for name in latest.keys() - absent}, {})
+    shown = checked.assign(Action=[actions.get(name, default) for name, default in defaults.items()])
+
+    def edits() -> dict[str, str]:
+        rows = st.session_state.get(key, {}).get("edited_rows", {})
+        return {checked.index[int(row)]: edit["Action"] for row, edit in rows.items()}
+
+    earlier = edits()  # the table reports every edit since it was first drawn
 
     @telling_errors()
     def save() -> None:
-        edits = st.session_state[key]["edited_rows"]
-        wanted = actions | {checked.index[int(row)]: edit["Action"] for row, edit in edits.items()}
-        changed = {name: action for name, action in wanted.items() if action and action != checked["Default"][name]}
-        workspace().datasets.update_plan(choice.id, actions=changed)
+        new = dict(edits().items() - earlier.items())
+
+        def change(latest: dict[str, str]) -> dict[str, str]:
+            return {name: action for name, action in (latest | new).items() if action and action != defaults.get(name)}
+
+        change_plan(choice.id, "actions", change, {})
 
     st.caption("Judged on the healthy rows, with flagged sensors first. Click an action to change it.")
     described = ["Description"] if any(choice.data.descriptions.values()) else []

@@ -1,7 +1,7 @@
 """What to train: the healthy data, the model, its settings and any prior knowledge."""
 
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import streamlit as st
@@ -9,9 +9,11 @@ import streamlit as st
 from tsad_app import selection
 from tsad_app.locations import workspace
 from tsad_app.navigation import button_to
+from tsad_app.plans import change_plan
 from tsad_app.sections.tuning import BUDGET_HELP
 from tsad_app.text import literal, notice, telling_errors
-from tsad_app.widgets import bound, select
+from tsad_app.uploads import take_upload
+from tsad_app.widgets import ListEdit, bound, bound_list, select
 from tsad_core.figures import theme
 from tsad_core.findings import rate_period
 from tsad_core.models import MODELS, SEED, Setting, detector_class
@@ -45,7 +47,7 @@ def healthy_picker() -> DatasetEntry:
             "Learn what is healthy from",
             names,
             healthy.id,
-            telling_errors()(lambda id: datasets.change(scored, healthy=id)),
+            lambda id: datasets.change(scored, healthy=id),
             "train-healthy",
             help="The model learns from this data's healthy periods, and then scores the data in the sidebar.",
         )
@@ -112,11 +114,11 @@ def settings_form(model: str, step: int | None) -> None:
         preset = bound(f"preset-{model}", chosen.get("preset", _DEFAULTS), choose_preset)
         third.selectbox("Preset", [_DEFAULTS, *kind.presets], help="A named group of the settings below.", **preset)
     starting = kind.presets.get(chosen.get("preset", ""), {})
-    for place, (name, setting) in enumerate(kind.declared().items()):
-        if place % 3 == 0:
+    for count, (name, setting) in enumerate(kind.declared().items()):
+        if count % 3 == 0:
             columns = st.columns(3, vertical_alignment="bottom")
         usual = starting.get(name, setting.default)
-        with columns[place % 3]:
+        with columns[count % 3]:
             _field(
                 literal(name), setting, bound(f"{model}-{name}", chosen.get(name, usual), partial(save, name, usual))
             )
@@ -128,37 +130,37 @@ def prior_form(healthy: DatasetEntry) -> None:
     datasets = workspace().datasets
     plan, sensors = datasets.plan(healthy.id), datasets.load(healthy.id).sensors
 
-    def save(**knowledge: Any) -> None:
-        Plan(**knowledge).candidates(sensors, sensors)  # refuses a sensor that isn't there
-        datasets.update_plan(healthy.id, **knowledge)
+    def save_edges(_name: str, content: IO[bytes]) -> None:
+        Plan(prior=(edges := read_edges(content))).candidates(sensors, sensors)  # refuses a sensor that isn't there
+        datasets.update_plan(healthy.id, prior=edges)
 
-    @telling_errors()
-    def save_edges() -> None:
-        if upload := st.session_state["edges"]:
-            save(prior=read_edges(upload))
+    def save_group(shown: list[str], edit: ListEdit) -> None:
+        def change(groups: list[list[str]]) -> list[list[str]]:
+            shared = [len(set(group) & set(shown)) / len({*group, *shown}) for group in groups]
+            at = shared.index(max(shared)) if any(shared) else len(groups)  # another tab may have edited or moved it
+            return list(filter(None, [*groups[:at], edit([*groups, []][at]), *groups[at + 1 :]]))
+
+        change_plan(healthy.id, "groups", change, [])
 
     st.caption("Optional. The graph links a listed sensor only to what you allow here. Other sensors stay free.")
     left, right = st.columns(2)
     with left:
         if edges := plan.get("prior"):
             st.markdown(f"An edge list allows **{len(edges):,}** links.")
-            st.button("Remove the edge list", on_click=telling_errors()(save), kwargs={"prior": []})
+            remove = partial(change_plan, healthy.id, "prior", lambda _: None)
+            st.button("Remove the edge list", on_click=telling_errors()(remove))
         else:
             help = "A text file with source,target on each line: the target may depend on the source."
-            st.file_uploader("Edge list", key="edges", on_change=save_edges, help=help, max_upload_size=50)
+            take_upload("Edge list", "edges", save_edges, help)
     with right:
-        groups: list[list[str]] = plan.get("groups", [])
-        for at, group in enumerate([*groups, []]):
-
-            def save_group(members: list[str], at: int = at) -> None:
-                save(groups=list(filter(None, [*groups[:at], members, *groups[at + 1 :]])))
-
+        groups: list[list[str]] = [*plan.get("groups", []), []]
+        for at, group in enumerate(groups):
             st.multiselect(
                 f"Group {at + 1}",
                 list(dict.fromkeys([*sensors, *group])),
                 placeholder="Choose sensors",
                 help="Sensors that may depend on each other, such as those of one pump.",
-                **bound(f"group-{at}", group, telling_errors()(save_group)),
+                **bound_list(f"group-{at}", group, partial(save_group, group)),
             )
 
 

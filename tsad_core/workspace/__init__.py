@@ -6,7 +6,7 @@ from tsad_core.workspace.models import ModelEntry
 from tsad_core.workspace.root import Workspace
 lazy from tsad_core.storage.store import digest
 lazy from tsad_core.workspace.baselines import baseline_job, find_baseline
-lazy from tsad_core.workspace.earlier_choices import is_like, load_with_earlier_choices
+lazy from tsad_core.workspace.earlier_choices import has_sensors_of, load_with_earlier_choices, take_on_model_choices
 lazy from tsad_core.workspace.fleets import find_fleets, open_machine
 lazy from tsad_core.workspace.reviews import (
     change_review,
@@ -29,7 +29,7 @@ __all__ = [
     "digest",
     "find_baseline",
     "find_fleets",
-    "is_like",
+    "has_sensors_of",
     "latest_retraining",
     "learnt_data",
     "load_history",
@@ -38,5 +38,6 @@ __all__ = [
     "open_machine",
     "retraining_data",
     "start_retraining",
+    "take_on_model_choices",
     "undo_change",
 ]

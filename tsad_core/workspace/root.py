@@ -19,6 +19,7 @@ from tsad_core.workspace.cache import Cache
 from tsad_core.workspace.data_files import DataFiles
 from tsad_core.workspace.datasets import Datasets
 from tsad_core.workspace.models import Models
+from tsad_core.workspace.preferences import Preferences
 from tsad_core.workspace.results import Results
 
 FORMAT_VERSION = 2
@@ -39,6 +40,7 @@ class Workspace:
         self.models = Models(self.root / "models")
         self.results = Results(self.datasets, self.models, self.cache)
         self.jobs = JobQueue(self.root / "jobs", partial(Workspace, self.root, self.folders))
+        self.preferences = Preferences(self.root / "preferences.json")
 
     def train(
         self, healthy: str, scored: str | None = None, model: str = "auto", name: str | None = None, **keywords: Any
