@@ -36,7 +36,7 @@ def followed() -> Job | None:
 
 
 def take_up_finished(arriving: bool) -> None:
-    """Select a new model, but never under the user's hands: on `arriving` at a page, or on one that shows jobs."""
+    """Select a new model, but never under the user's hands: on `arriving` at a page, or on one that waits for it."""
     if arriving:
         st.session_state.update({_WATCHED: False, _NEW_MODEL: None})
     free = arriving or st.session_state.get(_WATCHED) or selection.model() is None
@@ -86,7 +86,8 @@ def watch_all() -> None:
 @st.fragment(run_every=_POLL_SECONDS)
 def watch(id: str) -> None:
     """A live job's progress, time left, loss curve and Cancel. The whole page reruns when the job ends."""
-    st.session_state[_WATCHED] = True
+    if id in _followed_ids():
+        st.session_state[_WATCHED] = True
     job = _still_live(id)
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -104,8 +105,12 @@ def watch_briefly(id: str) -> None:
     _progress(_still_live(id))
 
 
+def _followed_ids() -> list[str]:
+    return (selection.get("job") or "").split()
+
+
 def _followed() -> list[Job]:
-    return [job for id in (selection.get("job") or "").split() if (job := workspace().jobs.find(id))]
+    return [job for id in _followed_ids() if (job := workspace().jobs.find(id))]
 
 
 def _follow_only(jobs: Sequence[Job]) -> None:
