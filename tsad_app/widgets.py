@@ -3,6 +3,7 @@
 Another tab may have changed that value since this one drew it, so a widget saves only what its user touched.
 """
 
+import operator
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -17,7 +18,7 @@ type ListEdit = Callable[[Sequence[Any]], list[Any]]
 
 def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
     """Keyword arguments for a widget that shows `value`, and passes the user's changes to `save`."""
-    return _bound(key, value, lambda _, after: save(after))
+    return _bound(key, value, lambda _, after: save(after), operator.eq)
 
 
 def bound_list(key: str, items: Sequence[Any], save: Callable[[ListEdit], object]) -> dict[str, Any]:
@@ -27,7 +28,7 @@ def bound_list(key: str, items: Sequence[Any], save: Callable[[ListEdit], object
         added, removed = [item for item in after if item not in before], [item for item in before if item not in after]
         save(lambda latest: [item for item in dict.fromkeys([*latest, *added]) if item not in removed])
 
-    return _bound(key, list(items), changed)
+    return _bound(key, list(items), changed, lambda one, other: set(one) == set(other))
 
 
 def kept(name: str, default: Any) -> dict[str, Any]:
@@ -41,9 +42,9 @@ def select(
 ) -> None:
     """A bound select box whose options may change. `names` gives each option's text."""
     names = _told_apart(names)  # the browser answers with a text
-    key = f"{key}-{hash(tuple(names.items()))}"  # so other texts need another box
-    st.session_state[key] = value  # even if unchanged: on another page, the box would start at its first option
-    st.selectbox(label, names, format_func=names.__getitem__, **bound(key, value, save), **more)
+    binding = bound(f"{key}-{hash(tuple(names.items()))}", value, save)  # so other texts need another box
+    st.session_state[binding["key"]] = value  # even if unchanged: on another page, it would start at its first option
+    st.selectbox(label, names, format_func=names.__getitem__, **binding, **more)
 
 
 def paged(items: list[Any], size: int, key: str) -> list[Any]:
@@ -52,15 +53,22 @@ def paged(items: list[Any], size: int, key: str) -> list[Any]:
     return items[(page - 1) * size :][:size]
 
 
-def _bound(key: str, value: Any, changed: Callable[[Any, Any], object]) -> dict[str, Any]:
-    if key not in st.session_state or st.session_state[key] != value:
+def _bound(
+    name: str, value: Any, changed: Callable[[Any, Any], object], same: Callable[[Any, Any], bool]
+) -> dict[str, Any]:
+    """A value that changed by other means gets a new widget, or a late poll would bring the old one back as an edit."""
+    key = f"{name}-{st.session_state.setdefault(f'{name}-version', 0)}"
+    if key in st.session_state and not same(st.session_state[key], value):
+        st.session_state[f"{name}-version"] += 1
+        key = f"{name}-{st.session_state[f'{name}-version']}"
+    if key not in st.session_state:
         st.session_state[key] = value
 
     @telling_errors()
     def on_change() -> None:
         nonlocal value
         before, value = value, st.session_state[key]
-        if value != before:  # Streamlit also calls this for an untouched widget whose state it has dropped
+        if not same(value, before):  # a late poll also calls this, for a widget that has been replaced
             changed(before, value)
 
     return {"key": key, "on_change": on_change}

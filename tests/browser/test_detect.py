@@ -42,6 +42,13 @@ def test_quick_threshold_moves_reach_the_figures_the_export_and_the_model(dashbo
     expect(dashboard.metric("Events")).to_have_text(str(len(events)))
 
 
+def test_the_logo_stays_clear_of_the_title_with_the_sidebar_collapsed(visit, server, sample):
+    phone = visit(server, {"data": sample.data, "model": sample.model}, viewport={"width": 400, "height": 800})
+    page = phone.open("detect")
+    logo = page.get_by_test_id("stHeaderLogo").bounding_box()
+    assert logo["y"] + logo["height"] <= page.locator("h1").bounding_box()["y"]
+
+
 def test_zoom_brings_detail_and_an_event_leads_to_explain(dashboard, workspace, sample):
     page, result = dashboard.open("detect"), workspace.results.get(sample.model, sample.data)
     assert trace(page, "Score")["x"][0] == "2025-03-24T00:00:00"

@@ -52,7 +52,7 @@ def test_a_double_click_trains_one_model_with_the_chosen_settings(dashboard, wor
     workspace.models.delete(model.id)
 
 
-def test_downloads_and_changes_of_page_hold_while_late_polls_arrive(dashboard, sample, endless_job):
+def test_downloads_and_a_change_of_model_and_page_outlast_late_polls(dashboard, sample, own_model, endless_job):
     dashboard.page.add_init_script(LATE_MESSAGES)
     page = dashboard.page
     page.goto(f"{dashboard.server.url}/train?data={sample.data}&model={sample.model}")
@@ -61,10 +61,11 @@ def test_downloads_and_changes_of_page_hold_while_late_polls_arrive(dashboard, s
         with page.expect_download() as started:
             row.get_by_role("button", name="Download").first.click()
         assert tsad.load(started.value.path()).model == "auto"
-    row.get_by_role("button", name="Use").first.click()
+    page.locator(f".st-key-model-{own_model}").get_by_role("button", name="Use").first.click()
     expect(page.locator("h1")).to_have_text("Detect")
     page.wait_for_timeout(1500)
     assert page.locator("h1").all_inner_texts() == ["Detect"]
+    assert dashboard.address["model"] == own_model
 
 
 def test_a_failure_is_reported_until_dismissed_though_another_job_followed(dashboard, workspace, sample):
