@@ -18,6 +18,11 @@ _MANIFEST = "manifest.json"
 
 
 def write_archive(path: str | Path, kind: str, state: dict[str, Any]) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        pack(file, kind, state)
+
+
+def pack(file: IO[bytes], kind: str, state: dict[str, Any]) -> None:
     arrays: dict[str, np.ndarray] = {}
 
     def point_to(value: np.ndarray | np.generic) -> Any:
@@ -28,7 +33,7 @@ def write_archive(path: str | Path, kind: str, state: dict[str, Any]) -> None:
         return {"$array": [name]}
 
     manifest = json.dumps({"format": f"tsad {kind}", "version": FORMAT_VERSION, "state": state}, default=point_to)
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), manifest)
         for name, array in arrays.items():
             with archive.open(name, "w") as member:
@@ -39,7 +44,7 @@ def read_archive[Built](path: str | Path, kind: str, build: Callable[[dict[str, 
     """What `build` makes of the stored state. Only a file that fails to unpack, by its checksums, is called damaged."""
     try:
         with opened(expanded(path)) as file:
-            state = _unpacked(file, kind)
+            state = unpack(file, kind)
     except OSError as error:
         raise TsadError(f"Could not open {path}: {error.strerror}.") from error
     try:
@@ -53,7 +58,7 @@ def read_archive[Built](path: str | Path, kind: str, build: Callable[[dict[str, 
         ) from error
 
 
-def _unpacked(file: IO[bytes], kind: str) -> dict[str, Any]:
+def unpack(file: IO[bytes], kind: str) -> dict[str, Any]:
     try:
         with zipfile.ZipFile(file) as archive:
             return _state(archive, kind)
