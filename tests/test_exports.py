@@ -87,3 +87,8 @@ def test_a_failure_midway_leaves_the_old_file(tmp_path):
     with pytest.raises(tsad.TsadError):
         exports.write_table(tmp_path / "old.csv", parts())
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_table_too_wide_for_excel_is_refused():
+    with pytest.raises(tsad.TsadError, match="16,384 columns"):
+        spreadsheet.write_workbook(io.BytesIO(), iter([pd.DataFrame(np.zeros((1, 16_385)))]))

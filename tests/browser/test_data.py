@@ -108,6 +108,21 @@ def test_a_question_is_asked_once_for_an_export_and_a_choice_can_be_overridden(t
     expect(page.get_by_role("heading", name="Which number is the day?")).to_be_visible()
 
 
+def test_undoing_a_bad_reading_choice_keeps_the_answers_before_it(tab):
+    rows = "".join(f"03/04/2025 00:{minute:02},{minute}.5,{'AB'[minute // 30]}x\n" for minute in range(60))
+    page = upload(tab, readings=text_file("undo.csv", "time,heat,mode\n" + rows))
+    tab.click("3 April 2025")
+    open_tab(tab, "How it was read")
+    tab.choose("State columns", "none")
+    page.keyboard.press("Escape")
+    tab.click("Read again")
+    open_tab(tab, "How it was read")
+    expect(page.get_by_text("Left out 1 column of text: 'mode'.")).to_be_visible()
+    enter(tab, "Header row", "300")
+    tab.click("Undo my reading choices")
+    expect(page.locator(".tsad-chart .hint")).to_contain_text("1 sensor · a row every 1 min · 3 Apr 2025")
+
+
 def test_a_file_in_a_named_folder_is_narrowed_to_one_machine(tab, folder):
     pd.concat({"pump-a": plant(100), "pump-b": plant(200)}, names=["asset"]).swaplevel().to_csv(folder / "pumps.csv")
     start_adding(tab)

@@ -107,7 +107,7 @@ def test_labels_are_never_sensors(column, name, cells, labels):
     [
         ("status", ["0", "1"] * 5),
         ("status", ["Running", "Stopped", "Fault"]),
-        ("class", ["3", "2", "5"] * 4),
+        ("target", ["3.5", "2", "5"] * 4),
         ("fault_current", ["0", "1"]),
         ("anomaly", ["0.25", "-0.5"]),
         ("cycles", ["1", "2", "3", "4"]),
@@ -122,6 +122,36 @@ def test_a_name_alone_takes_no_sensor_away(column, name, cells):
     data = column(cells, name)
     assert data.sensors == [name, "other"]
     assert data.labels is None
+
+
+def test_a_class_of_codes_is_a_question(column):
+    with pytest.raises(Question, match="102") as caught:
+        column(codes := ["0", "2", "102"] * 4, "class")
+    label, sensor, dropped = (column(codes, "class", **answer) for answer in caught.value.answers.values())
+    assert (label.labels.tolist(), sensor.sensors, dropped.sensors) == ([0, 1, 1] * 4, ["class", "other"], ["other"])
+    assert column(codes, "class", remembered=carry_over(sensor.options)).sensors == ["class", "other"]
+
+
+@pytest.mark.parametrize("name", ["Lube", "Lube status"])
+@pytest.mark.parametrize(("usual", "new"), [("Normal", "Fault"), ("OK", "Error"), ("Auto", "Tripped")])
+def test_a_state_that_never_changed_is_kept_and_a_new_one_is_named(column, name, usual, new):
+    healthy, later = column([usual] * 6, name), column([usual] * 4 + [new] * 2, name)
+    assert healthy.states == {name: {usual: healthy.frame[name].iloc[0]}}
+    assert later.states[name] == healthy.states[name] | {new: later.frame[name].iloc[-1]}
+    assert column([usual] * 6, name, states="none").sensors == ["other"]
+
+
+def test_many_words_among_few_numbers_are_missing(column):
+    data = column(["Störung", "Ungültig", "Fehler", "Wartung", "Kabelbruch"] * 3 + ["1,5", "2,5"])
+    np.testing.assert_array_equal(data.frame["x"], [NAN] * 15 + [1.5, 2.5])
+
+
+def test_a_reading_beyond_the_range_is_evidence(column):
+    data = column(["12.5", ">150", "< 0.1", "Over Range", "-OVER", "Under range", "Bad", "≥ 150"])
+    np.testing.assert_array_equal(data.frame["x"], [12.5, 150, 0.1, NAN, NAN, NAN, NAN, 150])
+    assert data.out_of_range.to_dict("list") == {"x": [0, 1, -1, 1, -1, -1, 0, 1]}
+    assert data.take(slice(2, 4)).out_of_range["x"].tolist() == [-1, 1]
+    assert column(["Over Range"] * 3).out_of_range["x"].all()
 
 
 def test_label_overrides(column):

@@ -68,6 +68,56 @@ def test_a_flag_disowns_its_reading(read_text, name, good, bad):
     assert data.frame.isna().to_dict("list") == {"Drain": [False, True, False]}
 
 
+@pytest.mark.parametrize("long", [False, True])
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("Quality", "Good", "Comm lost"),
+        ("Quality", "0", "1"),
+        ("Quality", "100", "0"),
+        ("Quality", "G", "B"),
+        ("QualityDetail", "192", "65536"),
+        ("OPC Quality", "0xC0", "0x18"),
+        ("Qualität", "128", "76"),
+        ("Validity", "1", "2"),
+        ("IsGood", "True", "False"),
+        ("DataIntegrity", "192", "600"),
+    ],
+)
+def test_bad_zeros_are_no_readings(read_text, name, good, bad, long):
+    cells = [f"0,{bad}" if row == 7 else f"{row}.5,{good}" for row in range(40)]
+    if long:
+        rows = (f"{time},{tag},{cell}" for time, cell in zip(TIMES, cells, strict=True) for tag in "ab")
+        data = read_text(f"time,tag,value,{name}", *rows)
+    else:
+        data = read_text(
+            f"time,a,{name},b,{name}", *(f"{t},{cell},{cell}" for t, cell in zip(TIMES, cells, strict=True))
+        )
+    assert data.frame.isna().to_dict("list") == {sensor: [row == 7 for row in range(40)] for sensor in "ab"}
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "bad"),
+    [
+        ("a.Value,a.Quality,b.Value,b.Quality", "1.5,Good,2.5,Good", "0,Bad,0,Bad"),
+        ("a,b,Quality_a,Quality_b", "1.5,2.5,192,192", "0,0,0,0"),
+        ("a,b,Quality", "1.5,2.5,Good", "0,0,Bad"),
+    ],
+)
+def test_a_quality_column_finds_its_readings(read_text, header, good, bad):
+    data = read_text(f"time,{header}", f"{TIMES[0]},{good}", f"{TIMES[1]},{bad}")
+    assert data.frame.fillna(-1).to_numpy().tolist() == [[1.5, 2.5], [-1, -1]]
+
+
+@pytest.mark.parametrize(
+    ("header", "usual", "rare"),
+    [("a,b,Quality", "2.5,Good", "3.5,Bad"), ("a,b,Quality", "2.5,6", "3.5,7"), ("a,b,b status", "2.5,1", "0,0")],
+)
+def test_a_product_grade_or_a_state_disowns_nothing(read_text, header, usual, rare):
+    data = read_text(f"time,{header}", *(f"{t},{n}.5,{usual if n % 8 else rare}" for n, t in enumerate(TIMES)))
+    assert len(data.sensors) == 3 and data.frame[["a", "b"]].notna().all(axis=None)
+
+
 def test_either_of_two_flags_disowns_a_reading(read_text):
     flags = ["Bad,False", "Good,True", "Good,False"]
     rows = (f"{time},{tag},1.5,{flag}" for time, flag in zip(TIMES, flags, strict=False) for tag in "pq")

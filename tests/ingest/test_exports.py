@@ -49,6 +49,26 @@ def test_refusal_names_the_cause(name):
     assert all(word in str(caught.value).lower() for word in CASES[name]["message_names"])
 
 
+@pytest.mark.parametrize(
+    ("lines", "options"),
+    [
+        (["time;a;b", "2025-03-11 00:00;1.350;0,5", "2025-03-11 00:01;1.351;0,6"], {"decimal": "."}),
+        (["time,a", "04/03/2025 23:00,1.5", "05/03/2025 00:00,2.5", "05/03/2025 01:00,2"], {"day_first": False}),
+        (["time,a", "1741651200,1.5", "1741651260,2.5"], {"date_format": "ms"}),
+        (["time,a,b", "when,c,d", "2025-03-11,1.5,2"], {"header_row": 2}),
+        (["a,b;c", "1,5;2", "3,5;4"], {"separator": ","}),
+        (["time,Ø", "2025-03-11,1.5"], {"encoding": "cp1250"}),
+        (["time,a,fault", "2025-03-11,1.5,0"], {"label": "none", "time": "none"}),
+    ],
+)
+def test_a_correction_beats_next_weeks_guess(read_text, lines, options):
+    corrected = read_text(*lines, **options)
+    next_week = read_text(*lines, remembered=json.loads(json.dumps(carry_over(corrected.options))))
+    assert next_week.frame.equals(corrected.frame)
+    assert next_week.options == corrected.options
+    assert not read_text(*lines).frame.equals(corrected.frame)
+
+
 def test_units_and_descriptions():
     data = read(FILES / "historian_wide.csv")
     assert data.units == {"TI204": "degC", "FI101": "m3/h", "PI310": "bar"}

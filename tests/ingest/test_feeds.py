@@ -183,6 +183,16 @@ def test_text_is_followed_as_it_is_read(saved, name, encoding):
     assert_joined(drained(FileTail(path)), read(path).frame)
 
 
+def test_a_feed_keeps_to_its_quality_codes():
+    reader = LineReader(["time,a,a quality", "2025-03-11 00:00,1.5,192"])
+    assert reader.read("2025-03-11 00:01,0,0").frame["a"].isna().all()
+
+
+def test_json_lines_are_followed(saved):
+    path = saved(WIDE.reset_index().to_json(orient="records", lines=True, date_format="iso"))
+    assert_joined(drained(FileTail(path)), WIDE)
+
+
 def test_a_version_1_cursor_resumes(pytestconfig):
     path = pytestconfig.rootpath / "tests/fixtures/streams-v1/rows.csv"
     mark = "06cee9ead596c084f632ab2f3cdd8e6f972febe292534f01e709d59ab1414474"

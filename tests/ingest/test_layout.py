@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tsad_core.errors import TsadError
-from tsad_core.ingest import read
+from tsad_core.ingest import Question, read
 
 ROWS = [f"2025-03-11 0{hour}:00:00,{hour}.5,{10 + hour}" for hour in range(6)]
 VALUES = [[hour + 0.5, 10 + hour] for hour in range(6)]
@@ -32,6 +32,9 @@ BARE = [row.partition(",")[2] for row in ROWS]
         ["a,b", "degC,bar", *BARE[:3], "a,b", *BARE[3:], "Mean,12.5"],
         ["# a b", *(row.replace(",", " ") for row in BARE)],
         ["a b", *(row.replace(",", " ").replace(".", ",") for row in BARE)],
+        ["6,2", "100,0", "a,b", *BARE],
+        ["Version,2", "Date,2025/03/11", "Samples,6,6", "Step,0.1,0.1", "X_Value,a,b", *("," + row for row in BARE)],
+        ["Setting,Value", "Rate,10", "Gain,2.5", "a,b", *BARE],
         ["a,b\r" + "\r".join(BARE)],
     ],
 )
@@ -68,6 +71,36 @@ def test_names(read_text, lines, names):
     data = read_text(*lines)
     assert data.sensors == names
     assert len(data) in (3, 6)
+
+
+def test_a_count_above_bare_readings_is_no_row(read_text):
+    assert read_text("6", *BARE).frame.to_numpy().tolist() == VALUES
+
+
+@pytest.mark.parametrize(
+    ("above", "group"),
+    [
+        (["a,,b,", "Values:,6,Values:,6"], "{},{},{},{}"),
+        (["a,,b,", "Time,Value,Time,Value"], "{},{},{},{}"),
+        ([",a,,b", "Time,Value,Time,Value"], "{},{},{},{}"),
+        (["a,,,b,"], "{},{},,{},{}"),
+        (["a,,,b,,", "Time,Value,Quality,Time,Value,Quality"], "{},{},Good,{},{},Good"),
+    ],
+)
+def test_names_above_paired_columns(read_text, above, group):
+    data = read_text(*above, *(group.format(time, a, time, b) for time, a, b in (row.split(",") for row in ROWS)))
+    assert (data.sensors, data.frame.to_numpy().tolist()) == (["a", "b"], VALUES)
+
+
+@pytest.mark.parametrize("names", [["", ""], ["a,", "b,"]])
+def test_a_row_for_each_sensor_is_a_question(read_text, names):
+    values = np.random.default_rng(0).normal(size=(2, 50)).round(3)
+    rows = [name + ",".join(map(str, row)) for name, row in zip(names, values, strict=True)]
+    with pytest.raises(Question, match="transpose") as caught:
+        read_text(*rows)
+    data = read_text(*rows, **caught.value.answers["Each row is a sensor"])
+    np.testing.assert_array_equal(data.frame, values.T)
+    assert data.sensors == (["a", "b"] if names[0] else ["column 1", "column 2"])
 
 
 def test_name_keeps_its_unit(read_text):

@@ -52,6 +52,29 @@ def test_slow_tags_are_held_but_gaps_stay(read_text):
     assert "Filled 9 cells of slower tags with their latest reading." in data.notes
 
 
+def test_a_tag_logged_on_change_holds_and_a_slow_one_that_dies_does_not(read_text):
+    times = pd.date_range("2025-03-11", periods=200, freq="min")
+    reports = {"fast": range(200), "slow": range(0, 100, 5), "valve": [0, 1, 2, 3, 4, 5, 40, 41, 42, 43, 44, 90, 91]}
+    data = read_text("time,tag,value", *(f"{times[row]},{tag},{row}" for tag in reports for row in reports[tag]))
+    assert data.on_change == ["valve"]
+    assert data.frame["valve"].iloc[[39, 89, 199]].tolist() == [5, 44, 91]
+    assert data.frame["slow"].isna().tolist() == [False] * 103 + [True] * 97
+
+
+@pytest.mark.parametrize("header", ["long_v,dbl_v,str_v", "IntValue,FloatValue,StringValue"])
+def test_a_value_column_for_each_type(read_text, header):
+    cells = {"count": "7,,", "heat": ",1.5,", "pump": ",,Running"}
+    data = read_text(f"time,tag,{header}", *(f"{time},{tag},{cells[tag]}" for time in TIMES for tag in cells))
+    assert data.frame.iloc[0].to_dict() == {"count": 7, "heat": 1.5, "pump": 1}
+
+
+def test_ids_beside_a_single_value_may_be_its_tags(read_text):
+    lines = ["time,device,value", *(f"{time},{name},1.5" for time in TIMES for name in ("flow", "heat"))]
+    with pytest.raises(Question) as caught:
+        read_text(*lines)
+    assert read_text(*lines, **caught.value.answers["They are sensors of one machine"]).sensors == ["flow", "heat"]
+
+
 def test_a_time_column_for_each_sensor(read_text):
     data = read_text("time,a,time,b", *(f"{TIMES[row]},{row},{TIMES[row + 1]},{row + 1}" for row in range(11)))
     np.testing.assert_array_equal(data.frame["b"], [np.nan, *range(1, 12)])

@@ -1,15 +1,20 @@
 import gzip
 import io
+import json
+import lzma
 import zipfile
 from datetime import time
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xlsxwriter
+from pyarrow import parquet
 
 from tsad_core.errors import TsadError
 from tsad_core.ingest import LIMITS, OPTIONS, Question, read
+from tsad_core.ingest.formats import opening
 
 TIMES = pd.date_range("2025-03-11", periods=6, freq="h", name="time", unit="us")
 FRAME = pd.DataFrame({"a": 1e9 + np.arange(6) / 1e3, "b": np.arange(6) * 1.25e-12}, TIMES)
@@ -41,8 +46,13 @@ def npy(array):
 
 
 SHEET = [["time", "a", "b"], *FRAME.itertuples()]
+RECORDS = [{"time": str(time), "a": a, "b": b} for time, a, b in SHEET[1:]]
 FORMS = {
     "gzip": gzip.compress(CSV),
+    "xz": lzma.compress(CSV),
+    "JSON Lines": "\n".join(map(json.dumps, RECORDS)),
+    "JSON": json.dumps({"unit": "p1", "rows": RECORDS}, indent=1),
+    "transposed": FRAME.T.to_csv(),
     "zip": zipped(README="About this data", data=CSV),
     "zip of parts": zipped(late=FRAME[2:].to_csv(), early=FRAME[:4].to_csv()),
     "zip of sensors": zipped(a=FRAME[["a"]].to_csv(), b=FRAME[["b"]].to_csv()),
@@ -74,6 +84,54 @@ def test_parquet_types(saved, zone):
     assert data.frame[["on", "mode"]].eq(1).all(axis=None)
 
 
+def test_wide_decimals(saved):
+    column = pa.array(["1.25", None, "-3.10"]).cast(pa.decimal256(50, 2))
+    parquet.write_table(pa.table({"a": column, "b": [1, 5, 2]}), content := io.BytesIO())
+    np.testing.assert_array_equal(read(saved(content.getvalue())).frame["a"], [1.25, np.nan, -3.1])
+
+
+def test_json_lines_may_nest_vary_and_be_torn(saved):
+    lines = [
+        '{"ts": 1741651200, "oil": {"heat": 1.5}}',
+        '{"ts": 17416',
+        '{"ts": 1741651260, "oil": {"heat": 2}, "on": true}',
+    ]
+    data = read(saved("\n".join(lines)))
+    assert data.frame.fillna(-1).to_dict("list") == {"oil.heat": [1.5, 2], "on": [-1, 1]}
+    assert data.notes == ("Skipped 1 line of damaged JSON.",)
+
+
+def test_prometheus_series_are_named_by_what_tells_them_apart(saved):
+    metrics = [{"__name__": "heat", "job": "j", "side": side} for side in "lr"] + [{"__name__": "flow", "job": "j"}]
+    result = [{"metric": metric, "values": [[1741651200, "1.5"], [1741651260, "NaN"]]} for metric in metrics]
+    data = read(saved(json.dumps({"status": "success", "data": {"resultType": "matrix", "result": result}})))
+    assert data.sensors == ['heat{side="l"}', 'heat{side="r"}', "flow"]
+    np.testing.assert_array_equal(data.frame, [[1.5] * 3, [np.nan] * 3])
+
+
+def rewritten(content, old, new):
+    with zipfile.ZipFile(io.BytesIO(content)) as book:
+        return zipped(**{name: book.read(name).replace(old, new) for name in book.namelist()})
+
+
+@pytest.mark.parametrize("error", [b"#SPILL!", b"#CALC!", b"#N/A"])
+def test_an_error_in_one_cell_is_one_missing_reading(saved, error):
+    content = rewritten(workbook(Data=[["a", "b"], [1.5, 1], [77, 5], [2.5, 3]]), b"><v>77", b' t="e"><v>' + error)
+    np.testing.assert_array_equal(read(saved(content)).frame["a"], [1.5, np.nan, 2.5])
+
+
+@pytest.mark.parametrize("corner", [b"XFD1048576", b"CA1048576"])
+def test_a_far_cell_is_refused_before_the_sheet_is_unpacked(saved, corner):
+    with pytest.raises(TsadError, match="row 1,048,576"):
+        read(saved(rewritten(workbook(Data=SHEET), b'r="C7"', b'r="' + corner + b'"')))
+
+
+def test_a_small_file_of_too_many_rows_is_refused_unread(saved, monkeypatch):
+    monkeypatch.setattr(opening, "text_tables", None)
+    with pytest.raises(TsadError, match="which is the limit"):
+        read(saved(gzip.compress(b"1.5,2.5\n" * 10**6) * 1300))
+
+
 def test_asks_for_the_sheet(saved):
     path = saved(workbook(One=SHEET, Two=SHEET[:4]))
     with pytest.raises(Question) as caught:
@@ -92,7 +150,7 @@ def test_asks_for_the_sheet(saved):
         (b"<!doctype html><p>1,2</p>", "not a table"),
         (bytes(range(256)) * 8, "not a table"),
         (b"Dear all,\nthe pump is fine.\nRegards", "no rows|no sensors"),
-        (FRAME.T.to_csv(), "Transpose"),
+        (b'[{"a": 1}, {"a": ', "JSON is damaged"),
     ],
     ids=range(9),
 )
@@ -112,6 +170,7 @@ def test_missing_file(tmp_path):
         ("bytes", "gzip"),
         ("unpacked bytes", "gzip"),
         ("unpacked bytes", "zip"),
+        ("bytes of JSON", "JSON"),
         ("rows", "gzip"),
         ("rows", "parquet"),
         ("columns", "gzip"),

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from tsad_core.errors import TsadError
-from tsad_core.ingest import Question
+from tsad_core.ingest import Question, carry_over
 
 TIMES = pd.date_range("2025-03-04 10:00", periods=60, freq="h")
 
@@ -36,6 +36,18 @@ def lines(stamps, header="time"):
         "%Y%m%d %H%M",
         "%Y%m%d%H%M%S",
         "%Y%m%d%H",
+        "%Y.%m.%d.%H.%M.%S",
+        "%d.%m.%Y.%H.%M",
+        "%Y-%m-%d-%H-%M-%S",
+        "%Y-%m-%dT%H-%M-%S",
+        "%Y_%m_%d_%H_%M_%S",
+        "%Y/%m/%d/%H/%M",
+        "%Y %m %d %H %M %S",
+        "%Y-%m-%d-%H.%M.%S.%f",
+        "%Y. %m. %d. %H:%M",
+        "%d.%m.%Y %H:%M Uhr",
+        "%Y-%m-%d %Hh%Mm%Ss",
+        "%Y年%m月%d日 %H时%M分%S秒",
     ],
 )
 def test_formats(read_text, form):
@@ -71,6 +83,63 @@ def test_a_column_of_milliseconds_counts_once(read_text, header, form, clock):
     times = pd.date_range(TIMES[0], periods=12, freq="250ms")
     stamps = [f"{time.strftime(form + clock)};{time.microsecond // 1000}" for time in times]
     assert list(read_text(*lines(stamps, f"{header};Millitm")).frame.index) == list(times)
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize(
+    ("header", "form", "am", "pm"),
+    [
+        ("time", "%Y-%m-%d %I:%M:%S %p", "dop.", "odp."),
+        ("time", "%d.%m.%Y %I:%M %p", "vorm", "nachm"),
+        ("time", "%Y/%m/%d %p %I:%M:%S", "上午", "下午"),
+        ("time", "%Y. %m. %d. %p %I:%M:%S", "오전", "오후"),
+        ("date;time", "%Y-%m-%d;%p%I:%M:%S", "午前", "午後"),
+        ("date;time", "%Y-%m-%d;%I:%M %p", "π.μ.", "μ.μ."),
+        ("date;time;half", "%Y-%m-%d;%I:%M;%p", "ÖÖ", "ÖS"),
+    ],
+)
+def test_am_and_pm_in_any_language(read_text, header, form, am, pm, direction):
+    names, *rows = lines((time.replace("AM", am).replace("PM", pm) for time in TIMES.strftime(form)), header)
+    data = read_text(names, *rows[::direction])
+    assert (list(data.frame.index), data.sensors) == (list(TIMES), ["x"])
+    assert list(read_text(names, *rows[3:9], remembered=carry_over(data.options)).frame.index) == list(TIMES[3:9])
+
+
+def test_one_half_of_a_day_is_a_question(read_text):
+    with pytest.raises(Question, match="AM or PM") as caught:
+        read_text(*(rows := lines(["2025-03-04 03:00 odp.", "2025-03-04 04:00 odp."])))
+    assert [read_text(*rows, **answer).frame.index[0].hour for answer in caught.value.answers.values()] == [3, 15]
+
+
+@pytest.mark.parametrize("start", ["2023-12-31 12:00", "2024-02-28 12:00"])
+def test_a_format_without_a_year(read_text, start):
+    times = pd.date_range(start, periods=60, freq="h")
+    index = read_text(*lines(times.strftime("%d.%m. %H:%M")), date_format="%d.%m. %H:%M").frame.index
+    assert list(index - index[0]) == list(times - times[0])
+    assert (index[0].month, index[0].day) == (times[0].month, times[0].day)
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("time;Year;Month;Day;Weekday", "%F %R;%Y;%B;%d;%A"),
+        ("time;godzina;dzień", "%F %R;%H;%u"),
+        ("time;Monat", "%F %R;%m"),
+    ],
+)
+def test_parts_of_the_time_are_no_sensors(read_text, header, form):
+    assert read_text(*lines(pd.date_range("2025-03-04", periods=500, freq="h").strftime(form), header)).sensors == ["x"]
+
+
+@pytest.mark.parametrize("long", [False, True])
+@pytest.mark.parametrize("zone", [None, "America/Chicago"])
+def test_the_repeated_hour_of_a_sorted_file_is_not_averaged(read_text, zone, long):
+    true = pd.date_range("2025-11-02", periods=40, freq="10min", tz="America/Chicago")
+    rows = sorted(lines(true.strftime("%Y-%m-%d %H:%M"))[1:], key=lambda row: row[:16])
+    rows = ["time;value;tag", *(f"{row};{tag}" for row in rows for tag in "xy")] if long else ["time;x", *rows]
+    data = read_text(*rows, time_zone=zone)
+    assert data.frame["x"].tolist() == [row + 0.5 for row in range(40)]
+    assert any("clocks went back" in note for note in data.notes)
 
 
 def test_shifts_called_am_and_pm_leave_a_24_hour_clock_alone(read_text):

@@ -19,6 +19,9 @@ _QUESTIONS = {
     "machine": "Which machine do you want to look at?",
     "sheet": "Which sheet holds the readings?",
     "drop": "Go on without this sensor?",
+    "label": "Does this column mark faults?",
+    "transpose": "Is each row a sensor?",
+    "half_days": "Is that morning or afternoon?",
     "time": "Go on without the times?",
 }
 _LABELS = {
@@ -29,12 +32,16 @@ _LABELS = {
     "value": "Value column",
     "id": "ID column",
     "runs": "IDs as runs",
+    "half_days": "AM and PM",
+    "tag_step": "Tag step (s)",
+    "on_change": "Logged on change",
     "states": "State columns",
     "drop": "Leave out",
 }
 _MARKS = {",": "comma", ".": "point", ";": "semicolon", "|": "bar"}
 _ADVICE = re.compile(r"(?<=\.) (Set \w+|Export it) .*", re.DOTALL)  # for those who have no buttons
 _FORM_COLUMNS = 4
+_EARLIER = "earlier-reading"  # a document: the choices that each change replaced, oldest first
 
 
 def shown_data(selected: DatasetEntry) -> tuple[DatasetEntry, Dataset, bool]:
@@ -82,7 +89,7 @@ def _read(entry: DatasetEntry, selected: DatasetEntry) -> Dataset:
             if entry.labels_file:
                 st.button("Go on without the labels", on_click=adding.drop_labels, args=[entry])
             if entry.options:
-                st.button("Undo my reading choices", on_click=_choose, args=[entry, {}, {}])
+                st.button("Undo my reading choices", on_click=_undo, args=[entry])
     with st.expander("Say how to read it"):
         _form(entry, None)
     with st.expander("Files"):
@@ -103,7 +110,7 @@ def _ask(entry: DatasetEntry, question: Question) -> None:
 def _form(entry: DatasetEntry, data: Dataset | None) -> None:
     made, prefix = data.options if data else {}, f"reading-{digest(entry.id, entry.options)}-"
     names = [name for name, option in OPTIONS.items() if option.kind != "file" and name != "corrections"]
-    roles = [made.get(name) for name in names if OPTIONS[name].kind in ("column", "columns")]
+    roles = [made.get(name) for name in names if OPTIONS[name].kind in ("column", "columns") and name != "half_days"]
     taken = [column for role in roles if role for column in ([role] if isinstance(role, str) else role)]
     columns = list(dict.fromkeys([NONE, *taken, *(data.sensors if data else [])]))
 
@@ -133,7 +140,8 @@ def _field(name: str, given: Any, made: Any, columns: list[str], key: str) -> No
     if option.kind in ("text", "integer", "number"):
         st.text_input(label, "" if given is None else str(given), **common)
     elif option.kind == "columns":
-        offered = [column for column in dict.fromkeys([*columns, *(given or [])]) if column != NONE or name == "time"]
+        offered = [] if name == "half_days" else columns[name == "drop" :]  # there is no leaving out `none`
+        offered = list(dict.fromkeys([*offered, *(given or [])]))
         st.multiselect(label, offered, given, accept_new_options=True, select_all=False, **common)
     else:
         choices: list[Any] = {"flag": [True, False], "column": columns}.get(option.kind) or list(option.choices)  # type: ignore[assignment]
@@ -153,6 +161,17 @@ def _without(options: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name not in names}
 
 
-@telling_errors()
 def _choose(entry: DatasetEntry, options: dict[str, Any], remembered: dict[str, Any]) -> None:
+    replaced = {"options": entry.options, "remembered": entry.remembered}
+    _keep(entry, [*workspace().datasets.document(entry.id, _EARLIER, []), replaced], options, remembered)
+
+
+def _undo(entry: DatasetEntry) -> None:
+    *earlier, last = workspace().datasets.document(entry.id, _EARLIER) or [{"options": {}, "remembered": {}}]
+    _keep(entry, earlier, **last)
+
+
+@telling_errors()
+def _keep(entry: DatasetEntry, earlier: list[Any], options: dict[str, Any], remembered: dict[str, Any]) -> None:
     workspace().datasets.change(entry.id, options=options, remembered=remembered)
+    workspace().datasets.update_document(entry.id, _EARLIER, lambda _: earlier[-10:])

@@ -19,7 +19,10 @@ import polars as pl
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
+from tsad_core.errors import TsadError
+
 SHEET_ROWS = 1_048_575  # below the header; further rows go on to another sheet
+SHEET_COLUMNS = 16_384
 
 _EPOCH = pd.Timestamp("1899-12-30")
 _LONGEST_TEXT = 32_767
@@ -29,6 +32,10 @@ _TIME_STYLE = 1  # the first that the workbook uses
 
 def write_workbook(file: IO[bytes], parts: Iterator[pd.DataFrame]) -> None:
     first, written = next(parts), 0
+    if first.shape[1] > SHEET_COLUMNS:
+        raise TsadError(
+            f"Excel takes at most {SHEET_COLUMNS:,} columns, but the table has {first.shape[1]:,}. Save it as CSV."
+        )
     with ExitStack() as stack:
         sheets = [stack.enter_context(tempfile.TemporaryFile())]
         for part in chain([first], parts):

@@ -24,6 +24,8 @@ _TELLING = (
     words.names_changepoint,
     words.names_counter,
     words.names_machine,
+    words.names_quality,
+    words.calendar_range,
     is_unnamed,
 )
 

@@ -8,6 +8,7 @@ from tsad_core.errors import TsadError
 LIMITS = {
     "bytes": 8 * 2**30,
     "unpacked bytes": 8 * 2**30,
+    "bytes of JSON": 2**29,
     "rows": 100_000_000,
     "columns": 20_000,
     "cells": 500_000_000,

@@ -49,11 +49,13 @@ OPTIONS = {
     ),
     "sheet": Option("text", "The workbook's sheet, by name.", remembered=True),
     "header_row": Option("integer", "The row with the columns' names, counted from 1; 0 if there is none."),
+    "transpose": Option("flag", "Whether each row is a sensor, and each column a time.", remembered=True),
     "time": Option("columns", "The time column, or a date and a time column; none for even rows.", remembered=True),
     "day_first": Option("flag", "Whether 03/04 is 3 April, and not 4 March.", remembered=True),
     "date_format": Option(
         "text", "A strftime format; ymd for a short year first; s, ms, us, ns or excel for numbers.", remembered=True
     ),
+    "half_days": Option("columns", "The words for AM and PM, if they are in another language.", remembered=True),
     "time_zone": Option("text", "The plant's time zone, such as Europe/Berlin.", remembered=True),
     "label": Option("column", "The column that marks faults; none to take it as a sensor.", remembered=True),
     "labels_file": Option("file", "A file of labels: one for each row, or start and end times of faults."),

@@ -4,7 +4,7 @@ import io
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
 import polars as pl
@@ -56,7 +56,7 @@ def read_time(text: str, data: Dataset, end: bool = False) -> pd.Timestamp | int
 
 def _readings(text: str, data: Dataset) -> list[pd.Timestamp]:
     """One time, or one for each order of day and month if neither the text nor the data shows it."""
-    hints = {name: data.options[name] for name in ("day_first", "date_format") if name in data.options}
+    hints: dict[str, Any] = {name: data.options[name] for name in ("day_first", "date_format") if name in data.options}
     if order := re.match(r"[^%]*%([dm])", hints.get("date_format", "")):
         hints.setdefault("day_first", order[1] == "d")
     cells, times = {"time": pl.Series([text])}, []

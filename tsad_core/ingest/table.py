@@ -59,9 +59,13 @@ def split_names(names: list[str], exists: Callable[[str], object]) -> list[str]:
 
 
 def stacked(tables: list[Table]) -> Table:
-    """Blocks of one file, end to end."""
-    columns = {name: end_to_end([table.columns[name] for table in tables]) for name in tables[0].columns}
-    return replace(tables[0], columns=columns)
+    """Blocks of one file, end to end. A column that a block lacks is empty there."""
+    kinds = {name: cells.dtype for table in tables for name, cells in table.columns.items()}
+
+    def part(table: Table, name: str) -> pl.Series:
+        return table.columns[name] if name in table.columns else pl.Series(dtype=kinds[name]).clear(len(table))
+
+    return replace(tables[-1], columns={name: end_to_end([part(table, name) for table in tables]) for name in kinds})
 
 
 def end_to_end(parts: list[pl.Series]) -> pl.Series:

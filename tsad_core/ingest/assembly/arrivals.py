@@ -51,9 +51,7 @@ class Arrivals:
         if not waiting.columns.keys() <= table.columns.keys():
             choices.lose(len(waiting), "row", "Skipped {} held back when the file's columns changed.")
         elif len(waiting):
-            blank = pl.Series([None] * len(waiting), dtype=pl.String)
-            waiting.columns = {name: waiting.columns.get(name, blank) for name in table.columns}
-            return Table(stacked([waiting, table]).columns, table.units, table.descriptions)
+            return stacked([waiting, table])
         return table
 
     def sort_out(self, times: pd.DatetimeIndex, choices: Choices, last: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -22,9 +22,10 @@ from tsad_core.ingest.assembly.summer_time import unfolded
 from tsad_core.ingest.cells.numbers import decimal_mark
 from tsad_core.ingest.cells.times import parse_times
 from tsad_core.ingest.cells.values import Kind
-from tsad_core.ingest.columns.labels import label_values
+from tsad_core.ingest.columns.labels import ask_if_label, label_values
+from tsad_core.ingest.columns.reshaping import transposed, unpaired
 from tsad_core.ingest.columns.roles import Roles, find_roles
-from tsad_core.ingest.columns.time import check_undamaged, unpaired, unreadable_times
+from tsad_core.ingest.columns.time import check_undamaged, unreadable_times
 from tsad_core.ingest.options import NONE, Choices, listed
 from tsad_core.ingest.table import Table, as_text, codes_of, distinct, rows_with, split_names
 
@@ -86,9 +87,16 @@ class Assembler:
         self.choices.count(table.keep(not_blank(table)), "blank row", "Dropped {}.")
         if not len(table):
             return self._without_rows()
-        if not self._arrivals and "time" not in self.choices.given and (long := unpaired(table)):
-            return self._from_pairs(long)
+        if not self._arrivals and not self.learnt:
+            table = transposed(table, self.choices) or table
+            if "time" not in self.choices.given and (long := unpaired(table)):
+                return self._from_pairs(long)
         self.learn(table)
+        if not (self._arrivals or self.roles.label or self.roles.tag or self.choices.preferred("label")):
+            for name in self.roles.others:
+                ask_if_label(name, table.columns[name])
+        if self.roles.more_values:
+            table.columns[str(self.roles.value)] = self.roles.values(table)
         written = self._drop_untimed(table)
         if labels_file:
             self.roles.label = "\nlabels"  # no column can have this name
@@ -104,6 +112,7 @@ class Assembler:
 
     def _from_pairs(self, long: Table) -> Dataset:
         self.choices.notes.append("Each sensor has a time column of its own.")
+        self.learn(long)
         data = self.dataset(long)
         for option in ("time", "tag", "value"):
             data.options.pop(option, None)
@@ -143,7 +152,11 @@ class Assembler:
             rows = rows_with(table.columns[self.roles.tag], unwanted)
             self.choices.count(int(rows.sum()), "reading", "Left out {} as asked.")
             wanted &= ~rows
-        if self.roles.id and (machine := self._machines.chosen(self.roles.id, distinct(table.columns[self.roles.id]))):
+        if self.roles.tag and (markers := self._tags.markers(table, self.roles)):
+            self.choices.count(len(markers), "tag", f"Left out {{}} with no good reading: {listed(markers)}.")
+            wanted &= ~rows_with(table.columns[self.roles.tag], markers)
+        ids, sensors = distinct(table.columns[self.roles.id]) if self.roles.id else [], self.roles.others
+        if self.roles.id and (machine := self._machines.chosen(self.roles.id, ids, [] if self.roles.tag else sensors)):
             rows = rows_with(table.columns[self.roles.id], [machine])
             self.choices.count(int((wanted & ~rows).sum()), "row", f"Kept '{machine}', and left out {{}} of others.")
             wanted &= rows
@@ -228,13 +241,13 @@ class Assembler:
         )
         if tags is not None:
             check_grid(placing.size, len(self._tags.holds), len(table))
-            sensors = Sensors(len(self._tags.holds), placing.size, mark, self.kinds)
+            sensors = Sensors(len(self._tags.holds), placing.size, mark, self.kinds, self.choices)
             self._tags.add_to(sensors, table, roles, tags, placing, runs)
         else:
-            sensors = Sensors(len(roles.others), placing.size, mark, self.kinds)
+            sensors = Sensors(len(roles.others), placing.size, mark, self.kinds, self.choices)
             for name in roles.others:
                 sensors.add(name, table.columns.pop(name), placing, roles.disowned(table, name))
-        sensors.report(self.choices)
+        sensors.report()
         self.rows += len(index)
         units = sensors.units | table.units
         return Dataset(

@@ -14,7 +14,7 @@ from tsad_core.ingest.cells.values import mixed_units
 from tsad_core.ingest.columns.roles import Roles
 from tsad_core.ingest.limits import check_shape
 from tsad_core.ingest.options import Choices
-from tsad_core.ingest.table import Table, codes_of, distinct, is_text, unique_names
+from tsad_core.ingest.table import Table, as_text, codes_of, distinct, is_text, unique_names
 
 _SECOND = 10**6
 _ROUND_STEPS = np.array(
@@ -39,6 +39,15 @@ class Tags:
         self.holds |= {name: Hold() for name in names if name not in self.holds}
         return pd.Index(list(self.holds)).get_indexer(names)[codes]
 
+    def markers(self, table: Table, roles: Roles) -> list[str]:
+        """Rare tags that never have a good reading: a logger's notes to itself, such as that it was stopped."""
+        cells, bad = table.columns[str(roles.tag)], roles.disowned(table, str(roles.value))
+        if bad is None or not bad.any():
+            return []
+        counts = dict(as_text(cells).drop_nulls().value_counts().iter_rows())
+        never_good = counts.keys() - {*distinct(cells.filter(~bad)), *self.holds}
+        return sorted(name for name in never_good if self._in_pieces or counts[name] * 10 <= max(counts.values()))
+
     def last_complete(self, times: np.ndarray, codes: np.ndarray) -> int:
         """The latest time for which no more readings are to be expected."""
         recent, holds = np.unique(times)[-PATIENCE - 1 :], self.holds.values()
@@ -56,7 +65,7 @@ class Tags:
         choices, value = self._choices, str(roles.value)
         rows_of = dict(zip(self.holds, rows_by_code(codes, len(self.holds)), strict=True))
         cells, bad = table.columns[value].rechunk(), roles.disowned(table, value)
-        on_change, merged, held = list(choices.made.get("on_change", ())), 0, 0
+        on_change, merged, held, silent = list(choices.made.get("on_change", ())), 0, 0, 0
         for name, rows in rows_of.items():
             own = placing.of_rows(rows)
             if not sensors.add(name, cells.gather(rows), own, None if bad is None else bad[rows]):
@@ -65,11 +74,13 @@ class Tags:
             may_guess = name not in on_change and not choices.firm("on_change") and not self._in_pieces
             on_change += [name] if may_guess and is_on_change(reports, placing.size) else []
             merged += len(rows) - len(reports)
-            held += self.holds[name].fill(sensors.values[len(sensors.names) - 1], reports, name in on_change, runs)
+            filled = self.holds[name].fill(sensors.values[len(sensors.names) - 1], reports, name in on_change, runs)
+            held, silent = held + filled, silent + placing.size - len(reports) - filled
         choices.made |= {"on_change": on_change} if on_change else {}
         choices.count(len(rows_of), "tag", "Turned a long table of {} into columns.")
         choices.count(merged, "reading", "Merged {} into another of the same tag and time.")
         choices.count(held, "cell", "Filled {} of slower tags with their latest reading.")
+        choices.count(silent, "cell", "Left {} empty where a tag did not report.")
         _describe(table, roles.others, rows_of, choices)
 
 

@@ -12,8 +12,8 @@ class Machines:
         self._in_pieces = in_pieces  # the wanted machine may then be absent from any one piece
         self._only_id: str | None = None
 
-    def chosen(self, column: str, ids: list[str]) -> str | None:
-        """The one ID to keep, or None for all of them."""
+    def chosen(self, column: str, ids: list[str], sensors: list[str]) -> str | None:
+        """The one ID to keep, or None for all of them. Beside a single sensor, the IDs may also be its tags."""
         given, machine = self._choices.given, self._choices.preferred("machine")
         if machine and ("machine" in given or not given.get("runs")):
             if machine in ids or self._in_pieces:
@@ -26,6 +26,8 @@ class Machines:
         ids = list(dict.fromkeys([*filter(None, [self._only_id]), *ids]))
         if len(ids) > 1:
             answers = {f"Only {name}": {"id": column, "machine": name} for name in ids[:_MOST_BUTTONS]}
+            if len(sensors) == 1:
+                answers["They are sensors of one machine"] = {"tag": column, "value": sensors[0]}
             raise Question(
                 f"Column '{column}' names {len(ids):,} machines or runs ({listed(ids)}). Set machine to one of them, "
                 "set runs to true to take each as a separate run, or set id to none if it is not an ID.",

@@ -10,18 +10,18 @@ from tsad_core.errors import TsadError
 from tsad_core.ingest import words
 from tsad_core.ingest.assembly.row_order import Placing
 from tsad_core.ingest.cells.values import Kind, to_signal
-from tsad_core.ingest.options import Choices, listed
+from tsad_core.ingest.options import NONE, Choices, listed
 from tsad_core.ingest.table import is_unnamed
 
 
 class Sensors:
     """Fills one array a sensor at a time, so that each column can be freed as soon as it is in."""
 
-    def __init__(self, most: int, rows: int, mark: str, kinds: dict[str, Kind]) -> None:
+    def __init__(self, most: int, rows: int, mark: str, kinds: dict[str, Kind], choices: Choices) -> None:
         self.values = np.empty((most, rows))
         self.names: list[str] = []
         self.units: dict[str, str] = {}
-        self._mark, self._kinds = mark, kinds
+        self._mark, self._kinds, self._choices = mark, kinds, choices
         self._missing = Counter[str]()
         self.states: dict[str, dict[str, float]] = {}
         self.out_of_range: dict[str, np.ndarray] = {}
@@ -30,13 +30,19 @@ class Sensors:
 
     def add(self, name: str, cells: pl.Series, placing: Placing, bad: np.ndarray | None = None) -> bool:
         """Whether the column is a sensor. `bad` flags readings that their quality column disowns."""
-        signal = to_signal(name, cells, self._mark, self._kinds.get(name))
-        if signal.kind == "text":
+        signal = to_signal(
+            name,
+            cells,
+            self._mark,
+            self._kinds.get(name),
+            "tag" in self._choices.made and self._choices.made["tag"] != NONE,
+        )
+        if signal.kind == "text" or (signal.kind == "states" and self._choices.made.get("states") == [NONE]):
             self._text.append(name)
             return False
         if signal.kind != "empty":
             self._kinds[name] = signal.kind
-        elif name not in self._kinds and not signal.missing and (is_unnamed(name) or words.names_remark(name)):
+        elif name not in self._kinds and not signal.missing and _names_no_sensor(name):
             return False
         values = signal.values
         if bad is not None:
@@ -46,6 +52,8 @@ class Sensors:
         self.names.append(name)
         if signal.missing:
             self._missing.update(signal.missing)
+        if signal.out_of_range is not None:
+            self.out_of_range[name] = np.nan_to_num(placing.values(signal.out_of_range, "last")).astype(np.int8)
         if signal.states:
             self.states[name] = signal.states
         if unit := signal.unit or words.unit_in_name(name):
@@ -55,16 +63,24 @@ class Sensors:
     def frame(self, index: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(self.values[: len(self.names)].T, index, self.names, copy=False)
 
-    def report(self, choices: Choices) -> None:
+    def report(self) -> None:
+        choices, beyond = self._choices, sum(map(np.count_nonzero, self.out_of_range.values()))
+        choices.count(
+            int(beyond), "reading", f"Found {{}} beyond the instrument's range, in {listed([*self.out_of_range])}."
+        )
         said = listed([word for word, _ in self._missing.most_common()])
         choices.count(self._missing.total(), "cell", f"Read {{}} as missing: {said}.")
         choices.count(self._disowned, "reading", "Read {} of bad quality as missing.")
         for name, states in self.states.items():
             numbers = ", ".join(f"{word[:40]} = {number:g}" for word, number in states.items())
             choices.notes.append(f"Read '{name}' as states: {numbers}.")
-        if stated := [name for name in self.states if self._kinds[name] == "states"]:
+        if stated := [name for name, kind in self._kinds.items() if kind == "states" and name != NONE]:
             choices.made["states"] = stated
         choices.dropped(self._text, "of text")
+
+
+def _names_no_sensor(name: str) -> bool:
+    return is_unnamed(name) or words.names_remark(name) or (words.names_time(name) and not words.is_short(name))
 
 
 def no_sensors(columns: list[str]) -> TsadError:

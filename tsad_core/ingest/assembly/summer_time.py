@@ -31,8 +31,8 @@ _zone = cache(ZoneInfo)  # its own cache holds only eight
 
 
 @lru_cache
-def may_come_twice(hour: datetime) -> bool:
-    zones = map(_zone, _RULES)
+def may_come_twice(hour: datetime, zone: str | None = None) -> bool:
+    zones = map(_zone, [zone] if zone else _RULES)
     return any(hour.replace(tzinfo=zone).timestamp() < hour.replace(tzinfo=zone, fold=1).timestamp() for zone in zones)
 
 
@@ -50,8 +50,9 @@ def unfolded(
     if times.tz is not None:
         return times.tz_convert(zone) if zone else times
     wall = times.to_numpy()
-    again = _second_pass(wall, series, any_date=bool(zone))
+    again = _second_pass(wall, series, zone)
     if zone:
+        choices.count(int(again.sum()), "row", "The clocks went back: placed {} in the repeated hour's second pass.")
         return _localised(times, zone, again, latest, hinted="time_zone" not in choices.given)
     hours = wall.astype("datetime64[h]")
     if (
@@ -78,29 +79,27 @@ def unfolded(
     return pd.DatetimeIndex(np.where(twice, hours + (wall - hours + again * HOUR) // 2, wall))
 
 
-def _second_pass(wall: np.ndarray, series: np.ndarray | None, any_date: bool) -> np.ndarray:
-    """Rows after a step back to the start of the same hour."""
+def _second_pass(wall: np.ndarray, series: np.ndarray | None, zone: str | None) -> np.ndarray:
+    """In an hour that may come twice: rows after a step back to its start, or else the second of each pair."""
     again = np.zeros(len(wall), bool)
-    if (wall[1:] > wall[:-1]).all():
+    if (wall[1:] > wall[:-1]).all() or not (
+        twice := [hour for hour in _small_hours(wall) if may_come_twice(hour, zone)]
+    ):
         return again
-    if not (any_date or any(map(may_come_twice, _small_hours(wall)))):
-        return again
-    order = np.arange(len(wall)) if series is None else np.argsort(series, kind="stable")
-    steps = np.diff(wall[order])
-    if (steps < np.timedelta64(0, "us")).sum() > (steps > np.timedelta64(0, "us")).sum():
-        order, steps = order[::-1], -steps[::-1]
-    forward = steps[steps > np.timedelta64(0, "us")]
-    if not len(forward) or len(forward) < (steps < np.timedelta64(0, "us")).sum() * 4:  # in no order at all
-        return again
-    hours = wall[order].astype("datetime64[h]")
-    same_hour = hours[1:] == hours[:-1]
-    if series is not None:
-        same_hour &= np.diff(series[order]) == 0
-    back = same_hour & (steps <= np.timedelta64(0, "us")) & (np.median(forward) - steps >= HOUR // 2)
-    ends = np.append(np.flatnonzero(~same_hour), len(steps)) + 1
-    for row in np.flatnonzero(back):
-        if any_date or may_come_twice(hours[row].item()):
-            again[order[row + 1 : ends[np.searchsorted(ends, row + 1, "right")]]] = True
+    rows = pd.DataFrame({"wall": wall, "hour": wall.astype("datetime64[h]"), "series": 0 if series is None else series})
+    steps = rows.groupby("series")["wall"].diff()
+    forward, back = (steps > pd.Timedelta(0)).sum(), (steps < pd.Timedelta(0)).sum()
+    rows, in_order = rows[::-1] if back > forward else rows, max(forward, back) >= 4 * min(forward, back)
+    step = steps[steps != pd.Timedelta(0)].abs().median()
+    for hour in twice:
+        near = rows[(rows["hour"] - hour).abs() <= pd.Timedelta(hours=2)]
+        inside, repeated = near["hour"] == hour, near.duplicated(["series", "wall"])
+        own = near[inside].groupby("series")["wall"].diff()
+        went_back = (own <= pd.Timedelta(0)) & (step - own >= pd.Timedelta(minutes=30)) & in_order
+        if went_back.any():
+            again[own.index] = went_back.groupby(near["series"]).cummax()
+        elif repeated[inside].mean() > 1 / 3 and repeated[~inside].sum() * 10 < (~inside).sum():
+            again[own.index] = repeated[inside]
     return again
 
 

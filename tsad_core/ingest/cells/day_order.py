@@ -82,6 +82,8 @@ def _possible_orders(texts: list[str], days: dict[str, np.ndarray], choices: Cho
     asked = _asked_order(choices.given)
     if asked and not re.match(r"\d{4}|.*[^\W\d]{3}", texts[0]):
         orders = [order for order in orders if order == asked]
+    if (corrected := _asked_order({name: choices.firm(name) for name in ("day_first", "date_format")})) in orders:
+        return [str(corrected)]
     if orders:
         return orders
     best = asked or max(valid, key=lambda order: valid[order].sum())

@@ -67,8 +67,8 @@ def shown_mark(cells: pl.Series) -> str | None:
 
 def decimal_mark(columns: Iterable[pl.Series], choices: Choices) -> str:
     """The mark for cells such as 1.234 in columns that hold no proof of their own."""
-    if "decimal" in choices.made:
-        return choices.made["decimal"]
+    if mark := choices.firm("decimal") or choices.made.get("decimal"):
+        return choices.made.setdefault("decimal", mark)
     texts = [cells for cells in columns if cells.dtype == pl.String]
     if not texts:
         return "."

@@ -1,7 +1,8 @@
 """Times from text, from numbers, or from several columns. They have a zone only if the file gives one."""
 
 import re
-from datetime import timedelta, timezone
+from calendar import isleap
+from datetime import date, timedelta, timezone
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,15 @@ import polars as pl
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
 from tsad_core.ingest.cells.day_order import YEARS, is_date, parse_dates
+from tsad_core.ingest.cells.half_days import with_half_days
 from tsad_core.ingest.options import Choices
 from tsad_core.ingest.table import as_text, codes_of, is_text, sample
 
 # These patterns run in both `re` and polars.
 _MONTH = "[a-zäéû]{3,9}"
 _DATE = (
-    "[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{4}年[0-9]{1,2}月[0-9]{1,2}日|(?:19|20)[0-9]{6}|[0-9]{4}-[01][0-9]$"
+    "[0-9]{1,4}(?:[-/._]|[.] )[0-9]{1,2}(?:[-/._]|[.] )[0-9]{1,4}|[0-9]{4}[年년] ?[0-9]{1,2}[月월] ?[0-9]{1,2}[日일]"
+    "|(?:19|20)[0-9]{6}|[0-9]{4}-[01][0-9]$"
     f"|[0-9]{{1,4}}(?:st|nd|rd|th)?[-/. ]{{0,2}}{_MONTH}[-/., ]{{0,2}}[0-9]{{2,4}}"
     f"|{_MONTH}[-/. ]{{1,2}}[0-9]{{1,2}}(?:st|nd|rd|th)?[-/, ]{{1,2}}[0-9]{{2,4}}"
 )
@@ -24,11 +27,20 @@ _CLOCK = (
     "(?P<hour>[0-9]{1,2})(?:[:.h]?(?P<minute>[0-9]{2})(?:[:.]?(?P<second>[0-9]{2})(?:[.,:](?P<fraction>[0-9]+))?)?)?"
     "[ \u202f\xa0]?(?:(?P<half>[ap])[.]? ?m[.]?)?"
 )
-_ZONE = " ?(?P<zone>z|[a-z]{3,4}|[a-z]+/[a-z_/]+)? ?(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?"
+_WORD = r"[^\x00-@\[-`{-~][^\x00-,/-@|-]{0,7}"  # a zone's name, or AM or PM in any language
+_ZONE = f" ?(?P<zone>[a-z]+/[a-z_/]+|{_WORD})? ?" + "(?:(?P<sign>[-+])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?"
 _PERIOD_END = "(?: [-–] [0-9][-0-9./ t]*:[0-9:]+)?"
-_STAMP = f"(?i)^'?(?:[a-z]{{2,9}},? )??(?P<date>{_DATE})(?:(?:[t_:-]|,? *(?:[-@] )?){_CLOCK}{_ZONE}{_PERIOD_END})?$"
-# A clock before the year, as in "Tue Mar 11 08:00:00 2025" and "08:00 11/03/2025".
-_CLOCK_EARLY = r"(?i)^((?:[a-z]+,? ){0,2} ?(?:[0-9]+ )?)([0-9]+:[0-9:.]+(?: [a-z]{2,4})?),? ([0-9./-]{4,10})$"
+_STAMP = f"(?i)^'?(?:[a-z]{{2,9}},? )??(?P<date>{_DATE})(?:(?:[t_:-]|[,.]? *(?:[-@] )?){_CLOCK}{_ZONE}{_PERIOD_END})?$"
+_DAY = r"^([0-9]{1,4}[-/._ ][0-9]{1,2}[-/._ ][0-9]{1,4})[-/._ T]([0-9]{1,2})[-/._ ]([0-9]{2})"
+_REWRITES = {  # rarer forms, as the usual one
+    r"(?i)^((?:[a-z]+,? ){0,2} ?(?:[0-9]+ )?)([0-9]+:[0-9:.]+(?: [a-z]{2,4})?),? ([0-9./-]{4,10})$": r"\1\3 \2",
+    r"^((?:19|20)[0-9]{2}) ([01]?[0-9]) ([0-3]?[0-9] [0-9])": r"\1-\2-\3",
+    _DAY + "[-/._ ]([0-9]{2})": r"\1 \2:\3:\4",  # 2004.02.12.10.32.39
+    _DAY + "$": r"\1 \2:\3",
+    "([0-9])[h时時시] ?([0-9]{2})[m分분] ?([0-9]{2})[s秒초]": r"\1:\2:\3",
+    "([0-9])[时時시] ?([0-9]{2})[分분]$": r"\1:\2",
+    "(^|[0-9日일][.,]? |日)([^ -@Tt日][^ 0-9:]{1,7}) ?([0-9]{1,2}:[0-9:.]+)$": r"\1\3 \2",  # 下午 3:00
+}
 _IS_STAMP = re.compile(_STAMP)
 _IS_CLOCK = re.compile(rf"(?i)(?=\d\d?:\d\d|\d\d?\.\d\d\.\d\d$|\d\d? ?[ap]m){_CLOCK}{_ZONE}{_PERIOD_END}")
 _IS_ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?")
@@ -40,14 +52,20 @@ _EXCEL_1970 = 25_569
 
 def is_stamp(text: str) -> bool:
     """Whether this looks like a date, with or without a time. Bare digits are left to `number_format`."""
-    match = _IS_STAMP.match(re.sub(_CLOCK_EARLY, r"\1\3 \2", text))
-    if not match or re.fullmatch(r"\d*[.,]?\d*|\d+-\d{1,2}-\d|\d\.\d+\.\d\d?", text):
+    match = _IS_STAMP.match(_usual_form(text))
+    if not match or re.fullmatch(r"\d*[.,]?\d*|\d+-\d{1,2}-\d|\d\.\d+\.\d\d?|\d{1,3}(\.\d{1,3}){3}|\d{1,3}_.*", text):
         return False
     return not re.search("[a-z]{3}", match["date"], re.IGNORECASE) or is_date(match["date"])
 
 
 def is_clock(text: str) -> bool:
-    return _IS_CLOCK.fullmatch(text) is not None
+    return _IS_CLOCK.fullmatch(_usual_form(text)) is not None
+
+
+def _usual_form(text: str) -> str:
+    for pattern, form in _REWRITES.items() if len(text) > 6 else ():
+        text = re.sub(pattern, form, text)
+    return text
 
 
 def number_format(numbers: np.ndarray, name: str) -> str | None:
@@ -82,7 +100,7 @@ def parse_times(columns: dict[str, pl.Series], choices: Choices) -> pd.DatetimeI
         cells = cells.set(~cells.dt.year().is_between(YEARS.start, YEARS.stop).fill_null(False), None)
         return pd.DatetimeIndex(cells.to_pandas())
     if form and "%" in form:
-        times = _by_format(as_text(cells), form)
+        times = _by_format(as_text(cells), form, choices)
         if "date_format" in choices.given or times.notna().mean() > 0.5:
             choices.made["date_format"] = form
             return times
@@ -90,7 +108,7 @@ def parse_times(columns: dict[str, pl.Series], choices: Choices) -> pd.DatetimeI
         numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         cells = numbers if numbers.count() * 2 > cells.count() else cells
     if not is_text(cells):
-        unit = choices.given.get("date_format") or number_format(cells.to_numpy(), name) or form
+        unit = choices.firm("date_format") or number_format(cells.to_numpy(), name) or form
         if unit in MICROSECONDS:
             choices.made["date_format"] = unit
             return _from_numbers(cells.to_numpy(), unit)
@@ -99,7 +117,11 @@ def parse_times(columns: dict[str, pl.Series], choices: Choices) -> pd.DatetimeI
 
 def _joined(columns: dict[str, pl.Series]) -> pl.Series:
     texts = [as_text(part) for part in columns.values()]
-    half = " " + texts.pop() if holds_half_day(texts[-1]) else ""
+    half = (
+        " " + texts.pop()
+        if len(texts[-1].str.extract(f"^({_WORD}|[ap]. ?m.)$").drop_nulls()) * 2 > len(texts[-1])
+        else ""
+    )
     if words.names_day_of_year(list(columns)[1]):
         texts[:2] = [(texts[0] + "-" + texts[1].str.zfill(3)).str.to_date("%Y-%j", strict=False).cast(pl.String)]
     elif len(texts) > 2 and texts[1].str.contains("^[0-9]{1,2}$").any():
@@ -127,11 +149,22 @@ def padded_clock(cells: pl.Series) -> pl.Series:
     return cells.str.zfill((max(map(len, cells.drop_nulls().unique())) + 1) // 2 * 2)
 
 
-def _by_format(cells: pl.Series, form: str) -> pd.DatetimeIndex:
+def _by_format(cells: pl.Series, form: str, choices: Choices) -> pd.DatetimeIndex:
+    lacks_year = bool(re.search("%[dej]", form)) and not re.search("%[YyGc]", form)
+    texts, full = ("2000 " + cells, f"%Y {form}") if lacks_year else (cells, form)  # a leap year has every day
     try:
-        times = pd.to_datetime(cells.to_pandas(), format=form, errors="coerce", utc="%z" in form)
+        times = pd.to_datetime(texts.to_pandas(), format=full, errors="coerce", utc="%z" in form)
     except (ValueError, re.error) as error:
         raise TsadError(f"The date_format '{form}' is not a strftime format such as %d.%m.%Y %H:%M.") from error
+    if lacks_year and times.notna().any():
+        years = np.cumsum(np.round(-times.ffill().diff().dt.days.fillna(0).to_numpy() / 366)).astype(int)
+        years -= years.max()
+        ahead = times[years == 0].max().strftime("%m%d") > f"{date.today() + timedelta(1):%m%d}"
+        years += date.today().year - ahead
+        while (leap := years[(times.dt.strftime("%m%d") == "0229").to_numpy()]).size and not isleap(leap[0]):
+            years -= 1
+        choices.notes.append(f"The times have no year, so they were taken to end in {years.max()}.")
+        return _by_format(pl.Series(years).cast(pl.String) + " " + cells, full, choices)
     return pd.DatetimeIndex(times).as_unit("us")
 
 
@@ -156,10 +189,12 @@ def _from_text(cells: pl.Series, choices: Choices) -> pd.DatetimeIndex:
         years = times.to_numpy().astype("datetime64[Y]").astype(np.int64)
         if not times.has_nulls() and int(years.min()) + 1970 in YEARS and int(years.max()) + 1970 in YEARS:
             return pd.DatetimeIndex(times.to_numpy())
-    if any(re.match(_CLOCK_EARLY, cell) for cell in cells.drop_nulls().head(5).to_list()):
-        cells = cells.str.replace(_CLOCK_EARLY, "${1}${3} ${2}")
+    for pattern, form in _REWRITES.items():
+        if sample(cells).str.contains(pattern).any():
+            cells = cells.str.replace(pattern, re.sub(r"\\(\d)", r"${\1}", form))
     parts = cells.str.extract_groups(_STAMP).struct.unnest()
-    wall = pd.DatetimeIndex(parse_dates(parts["date"], _time_of_day(parts), choices))
+    wall = parse_dates(parts["date"], _time_of_day(parts), choices)
+    wall = pd.DatetimeIndex(wall if parts["half"].count() else with_half_days(wall, parts["zone"], choices))
     return _with_offsets(wall, parts, cells)
 
 

@@ -1,5 +1,6 @@
 """One column of cells as a signal: numbers, with status words missing, or states."""
 
+import re
 import unicodedata
 import zlib
 from collections import Counter
@@ -12,11 +13,10 @@ import polars as pl
 from tsad_core.ingest import words
 from tsad_core.ingest.cells.numbers import parse_number, shown_mark
 from tsad_core.ingest.options import Question, listed
-from tsad_core.ingest.table import as_text, distinct, is_text, rows_with
+from tsad_core.ingest.table import is_text
 
 Kind = Literal["numbers", "states", "empty", "text"]
 MOST_STATES = 20
-_OPC_GOOD = "192"  # lower codes are bad or uncertain
 _MULTIPLIERS = {"k", "K", "M", "G", "Mil", "Bil"}
 
 
@@ -27,6 +27,7 @@ class Signal:
     unit: str = ""
     missing: Counter[str] = field(default_factory=Counter)  # the words that were read as missing
     states: dict[str, float] = field(default_factory=dict)
+    out_of_range: np.ndarray | None = None  # 1 above the instrument's range, -1 below, else NaN
 
 
 def state_number(word: str) -> float:
@@ -36,8 +37,8 @@ def state_number(word: str) -> float:
     return (2000 + zlib.crc32(unicodedata.normalize("NFKC", word).casefold().encode()) % 8000) / 1000
 
 
-def to_signal(name: str, cells: pl.Series, mark: str = ".", known: Kind | None = None) -> Signal:
-    """`known` is the column's kind where the user or earlier rows have settled it."""
+def to_signal(name: str, cells: pl.Series, mark: str = ".", known: Kind | None = None, is_tag: bool = False) -> Signal:
+    """`known` is the column's kind where the user or earlier rows have settled it. A long table's tag `is_tag`."""
     if not is_text(cells):
         return _finite(Signal(cells.to_numpy(), "numbers" if cells.count() else "empty"))
     if mark == "," or cells.str.contains(",", literal=True).any():
@@ -46,7 +47,7 @@ def to_signal(name: str, cells: pl.Series, mark: str = ".", known: Kind | None =
     numbers = plain.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
         return _finite(Signal(numbers.to_numpy(), "numbers" if numbers.is_finite().any() else "empty"))
-    return _finite(_with_words(name, cells, numbers, mark, known))
+    return _finite(_with_words(name, cells, numbers, mark, known, is_tag))
 
 
 def _finite(signal: Signal) -> Signal:
@@ -57,28 +58,38 @@ def _finite(signal: Signal) -> Signal:
     return signal
 
 
-def _with_words(name: str, cells: pl.Series, numbers: pl.Series, mark: str, known: Kind | None) -> Signal:
+def _with_words(name: str, cells: pl.Series, numbers: pl.Series, mark: str, known: Kind | None, is_tag: bool) -> Signal:
     odd = cells.filter(numbers.is_null()).drop_nulls().alias("cell")
     counts: dict[str, int] = dict(odd.value_counts().sort("cell").iter_rows())
-    parsed = {cell: number for cell in counts if (number := parse_number(cell, mark))}
+    parsed = {cell: number for cell in counts if (number := parse_number(cell.lstrip("<>≤≥= "), mark))}
     said = Counter({cell: count for cell, count in counts.items() if cell not in parsed})
-    states = [word for word in said if not words.says_missing(word)]
+    sides = {cell: side for cell in counts if (side := _side(cell, cell in parsed))}
+    states = [word for word in said if not words.says_missing(word) and word not in sides]
     numeric = int(numbers.is_finite().sum()) + sum(counts[cell] for cell in parsed)
-    kind = known or _kind(name, numeric, {word: said[word] for word in states}, len(cells))
+    worded = {word: said[word] for word in states}
+    if known:
+        kind = known
+    elif numeric and _are_readings(name, numeric, worded, numbers, [value for value, _ in parsed.values()]):
+        kind = "text" if states and words.names_remark(name) else "numbers"
+    else:
+        kind = _kind_of_words(name, worded, 0 if is_tag else len(cells))
     signal = Signal(np.empty(0), kind)
     if kind == "text":
         return signal
     meanings = {cell: value for cell, (value, _) in parsed.items()}
     if kind == "states":
-        signal.states = {word: state_number(word) for word in states + (list(parsed) if not numeric else [])}
+        states += [word for word in said if word in sides or words.says_error(word)]
+        signal.states = {word: state_number(word) for word in states}
     else:
+        if sides:
+            signal.out_of_range = cells.replace_strict(sides, default=None, return_dtype=pl.Float64).to_numpy()
         unit = _one_unit(name, {unit for _, unit in parsed.values()} - {""}, numbers)
         with_unit = sum(counts[cell] for cell in parsed if parsed[cell][1])
         signal.unit = unit if with_unit * 2 >= numeric else ""  # behind a few numbers, a letter is a flag
         if _only_zero_or_one(numbers) and not parsed:
             signal.states = {word: code for word in states if (code := state_number(word)) <= 1}
     meanings |= signal.states
-    signal.missing = Counter({word: count for word, count in said.items() if word not in meanings})
+    signal.missing = Counter({word: count for word, count in said.items() if word not in meanings | sides})
     if meanings:
         numbers = numbers.fill_null(cells.replace_strict(meanings, default=None, return_dtype=pl.Float64))
     signal.values = numbers.to_numpy()
@@ -89,20 +100,38 @@ def _only_zero_or_one(numbers: pl.Series) -> bool:
     return set(numbers.drop_nulls().unique().head(3)) in ({0}, {1}, {0, 1})
 
 
-def _kind(name: str, numeric: int, states: dict[str, int], rows: int) -> Kind:
-    """Whether a column with `numeric` numbers and these other words, counted, is a sensor."""
-    worded = sum(states.values())
-    if words.names_remark(name) and worded:
-        return "text"
-    if numeric and (numeric >= worded or (len(states) <= 3 and not words.names_state(name))):
-        return "numbers"
+def _side(cell: str, is_number: bool) -> int:
+    """Which end of the instrument's range a cell lies beyond, as in ">150" or "Under Range"; else 0."""
+    if is_number:
+        return (cell[0] in ">≥") - (cell[0] in "<≤")
+    return -1 if words.says_under(cell) else words.says_over(cell) * (-1 if re.match("[-−]", cell) else 1)
+
+
+def _are_readings(name: str, count: int, words_said: dict[str, int], plain: pl.Series, more: list[float]) -> bool:
+    """Whether `count` numbers among these words, counted, are measured. A few whole ones may be states' codes."""
+    if count >= sum(words_said.values()) or (len(words_said) <= 3 and not words.names_state(name)):
+        return True
+    values = np.unique(np.r_[plain.drop_nulls().to_numpy(), more])
+    return len(words_said) <= MOST_STATES and (
+        len(values) > len(words_said) or bool((values[np.isfinite(values)] % 1).any())
+    )
+
+
+def _kind_of_words(name: str, states: dict[str, int], rows: int) -> Kind:
+    """A single word is a state if it sounds like one. Others must recur, and fill most of the `rows`."""
     if not states:
         return "empty"
-    if len(states) > MOST_STATES:
+    if len(states) > MOST_STATES or words.names_remark(name):
         return "text"
     if words.names_state(name) or any(state_number(word) <= 1 for word in states):
         return "states"
-    return "states" if len(states) > 1 and worded >= max(rows / 2, 2 * len(states)) else "text"
+    if len(states) == 1:
+        (word,) = states
+        sounds_so = (
+            words.says_healthy(word) or words.says_good(word) or words.says_faulty(word) or words.says_steady(word)
+        )
+        return "states" if not rows or (sounds_so and len(word) > 1) else "text"
+    return "states" if sum(states.values()) >= max(rows / 2, len(states) * (2 if rows else 1)) else "text"
 
 
 def _one_unit(name: str, units: set[str], plain: pl.Series) -> str:
@@ -119,20 +148,3 @@ def mixed_units(name: str, units: list[str]) -> Question:
         "drop",
         {f"Leave out {name}": {"drop": [name]}},
     )
-
-
-def bad_quality(name: str, cells: pl.Series) -> np.ndarray | None:
-    """Which rows a quality column (Good and Bad, OPC codes, or a flag) disowns; None for any other column."""
-    if not words.names_quality(name):
-        return None
-    said = distinct(cells)
-    is_flag = said and all(word in ("0", "1") or state_number(word) <= 1 for word in said)
-    if is_flag and (words.names_validity(name) or words.names_doubt(name)):
-        raised = {word for word in said if word == "1" or words.says_on(word)}
-        return rows_with(cells, [*raised] if words.names_doubt(name) else [*set(said) - raised])
-    if _OPC_GOOD in said and all(code.isdecimal() and len(code) < 4 for code in said):
-        return (as_text(cells).str.zfill(3) < _OPC_GOOD).fill_null(False).to_numpy()
-    bad = [word for word in said if words.says_bad(word) or words.says_missing(word)]
-    if not said or not all(words.says_good(word) for word in set(said) - set(bad)):
-        return None
-    return rows_with(cells, bad)

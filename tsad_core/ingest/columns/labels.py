@@ -8,6 +8,7 @@ import polars as pl
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
 from tsad_core.ingest.cells.numbers import parse_number
+from tsad_core.ingest.options import NONE, Question, listed
 from tsad_core.ingest.table import Table, distinct, is_text
 
 
@@ -15,6 +16,23 @@ def label_columns(table: Table) -> list[str]:
     """Every column that gives a verdict and so must never be a sensor, the likeliest label first."""
     found = [name for name, cells in table.columns.items() if _is_label(name, cells, table)]
     return sorted(found, key=lambda name: (not words.names_label(name), not table.columns[name].count()))
+
+
+def ask_if_label(name: str, cells: pl.Series) -> None:
+    """A column called "class" with a few codes, such as 0, 2 and 102, may hold faults' numbers."""
+    if words.names_class(name) and words.bare(name) != "y" and len(cells) >= 10:
+        codes = [code for code in distinct(cells)[:100] if not words.says_missing(code)]
+        if 0 < len(codes) <= min(30, len(cells) / 2) and all(re.fullmatch(r"\d+(\.0)?", code) for code in codes):
+            raise Question(
+                f"Column '{name}' holds codes ({listed(codes)}) that may mark faults. Set label to {name} if 0 is "
+                "healthy and any other code a fault, or to none if it is a sensor.",
+                "label",
+                {
+                    "It marks faults": {"label": name},
+                    "It is a sensor": {"label": NONE},
+                    "Leave it out": {"drop": [name]},
+                },
+            )
 
 
 def _is_label(name: str, cells: pl.Series, table: Table) -> bool:

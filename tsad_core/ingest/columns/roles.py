@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,12 +11,14 @@ import polars as pl
 from tsad_core.errors import TsadError
 from tsad_core.ingest import words
 from tsad_core.ingest.cells.numbers import parse_number
-from tsad_core.ingest.cells.times import is_stamp
-from tsad_core.ingest.cells.values import bad_quality, state_number
+from tsad_core.ingest.cells.times import parse_times
+from tsad_core.ingest.cells.values import state_number
+from tsad_core.ingest.columns.calendar import calendar_fields, is_calendar_part
 from tsad_core.ingest.columns.labels import label_columns
+from tsad_core.ingest.columns.quality import Quality, owners_of, quality_of
 from tsad_core.ingest.columns.time import find_time, holds_clock, holds_dates, holds_elapsed_time, numbers_in
 from tsad_core.ingest.options import NONE, Choices
-from tsad_core.ingest.table import Table, distinct, is_text, is_unnamed, sample, split_names
+from tsad_core.ingest.table import Table, as_text, distinct, is_text, is_unnamed, sample, split_names
 
 
 @dataclass
@@ -25,28 +28,33 @@ class Roles:
     label: str | None = None
     tag: str | None = None
     value: str | None = None
+    more_values: list[str] = field(default_factory=list)  # where each type of data has a value column of its own
     id: str | None = None
-    quality: dict[str, list[str]] = field(default_factory=dict)  # a column of readings -> those that vouch for it
+    quality: dict[str, list[Quality]] = field(default_factory=dict)  # a column of readings -> those that vouch for it
     others: list[str] = field(default_factory=list)  # in a wide table, the sensors
 
     def disowned(self, table: Table, name: str) -> np.ndarray | None:
         """The rows of a column of readings that its quality columns call bad."""
-        found = (bad_quality(quality, table.columns[quality]) for quality in self.quality.get(name, ()))
-        flags = [bad for bad in found if bad is not None]
+        flags = [quality.flags(table.columns[quality.column]) for quality in self.quality.get(name, ())]
         return np.logical_or.reduce(flags) if flags else None
+
+    def values(self, table: Table) -> pl.Series:
+        """A long table's readings, from whichever column holds each."""
+        columns = [table.columns[name] for name in (str(self.value), *self.more_values)]
+        columns = [cells for cells in columns if cells.count()] or columns[:1]
+        return pl.select(pl.coalesce(map(as_text, columns) if any(map(is_text, columns)) else columns)).to_series()
 
 
 def find_roles(table: Table, choices: Choices) -> Roles:
-    if len(table.columns) > 5 and all(map(is_stamp, list(table.columns)[-5:])):
-        raise TsadError("The columns are named by times. Transpose the table, so that each sensor has a column.")
     finder = _Finder(table, choices)
     finder.set_aside(_unwanted(table, choices), "as asked")
     finder.find_time()
     finder.find_label()
     finder.set_aside([name for name in finder.free if _is_counter(name, table)], "of row numbers")
+    finder.find_calendar()
     finder.find_long()
-    finder.find_id()
     finder.find_quality()
+    finder.find_id()
     roles = finder.roles
     roles.others = list(finder.free)
     for option in ("time", "label", "tag", "value", "id"):
@@ -115,8 +123,20 @@ class _Finder:
         times = [name for name, cells in self.free.items() if holds_dates(name, cells) or holds_clock(cells)]
         self.set_aside(list(dict.fromkeys(elapsed + times)), "of other times" if self.roles.time else "of times")
 
+    def find_calendar(self) -> None:
+        rows, fields = np.unique(np.linspace(0, len(self.table) - 1, 500).astype(int)), []
+        if self.roles.time and len(rows) > 20:
+            with suppress(TsadError):
+                written = {name: self.table.columns[name].gather(rows) for name in self.roles.time}
+                fields = calendar_fields(parse_times(written, Choices(self.choices.given, self.choices.hints)))
+        names = [name for name in self.free if self.roles.time and (fields or words.calendar_range(name))]
+        parts = [name for name in names if is_calendar_part(name, self.free[name].gather(rows), fields)]
+        self.set_aside(parts, "with a part of the time")
+
     def find_label(self) -> None:
+        states = self.choices.preferred("states") or ()
         found = [] if self.asked["label"] == NONE else label_columns(Table(self.free))
+        found = [name for name in found if name not in states]
         self.roles.label = self.take(self.asked["label"] or next(iter(found), None))
         verdicts = [name for name in self.free if name in found or words.names_changepoint(name)]
         self.set_aside(verdicts, "of further labels")
@@ -127,6 +147,7 @@ class _Finder:
             tag, value = self._tag_and_value(tag, value)
             if tag and value and tag != value:
                 self.roles.tag, self.roles.value = self.take(tag), self.take(value)
+                self.roles.more_values = [str(self.take(name)) for name in self.named(self._holds_more_values)]
                 return
         if {self.choices.given.get(option, NONE) for option in ("tag", "value")} != {NONE} and NONE not in (tag, value):
             raise TsadError("A long table needs three columns. Name them as time, tag and value.")
@@ -138,7 +159,10 @@ class _Finder:
         numeric = [name for name in self.free if not words.names_quality(name) and self._has_numbers(name)]
         tags = self.named(lambda name: words.names_tag(name) and (name not in numeric or self._groups_rows(name)))
         numeric = [name for name in numeric if name not in tags[:1]]
-        value = value or next(iter(self.named(words.names_value) or (numeric if len(numeric) == 1 else [])), None)
+        filled = (self.free[name].is_not_null() for name in numeric)
+        by_type = len(numeric) > 1 and tags and pl.select(pl.sum_horizontal(filled).max()).item() == 1
+        named = sorted(self.named(words.names_value), key=lambda name: name not in numeric)
+        value = value or next(iter(named or (numeric if len(numeric) == 1 or by_type else [])), None)
         if tag or not value:
             return tag, value
         worded = (name for name in self.free if name not in (*numeric, value) and not words.names_machine(name))
@@ -146,21 +170,29 @@ class _Finder:
         tags.sort(key=lambda name: (words.bare(name) in ("name", "key"), name in numeric))
         return next(iter(tags), None), value
 
+    def _holds_more_values(self, name: str) -> bool:
+        """Whether a column is filled only where the value is not."""
+        cells, value = self.free[name], self.table.columns[str(self.roles.value)]
+        if words.names_quality(name) or words.names_remark(name) or words.names_unit(name):
+            return False
+        return (cells.count() > 0 or words.names_value(name)) and not (cells.is_not_null() & value.is_not_null()).any()
+
     def find_id(self) -> None:
         self.roles.id = self.take(self.asked["id"] or self._likely_id())
         if not self.roles.id and (self.choices.given.get("machine") or self.choices.given.get("runs")):
             raise TsadError("No column was found that names machines or runs. Set id to that column.")
 
     def find_quality(self) -> None:
+        columns, value = list(self.free), self.roles.value
         for name in self.named(words.names_quality):
-            owners = [other for other in self.free if other != name and name.startswith(other)]
-            owner = self.roles.value or max(owners, key=len, default=None)
-            if owner and bad_quality(name, self.free[name]) is not None:
-                self.roles.quality.setdefault(owner, []).append(name)
+            owners = [value] if value else owners_of(name, columns)
+            readings = [self.table.columns[owner] for owner in owners]
+            if owners and (quality := quality_of(name, self.free[name], readings, is_long=bool(value))):
+                self.roles.quality |= {owner: [*self.roles.quality.get(owner, ()), quality] for owner in owners}
                 self.take(name)
 
     def _has_numbers(self, name: str) -> bool:
-        cells = self.free[name]
+        cells = self.table.columns[name]
         return cells.count() > 0 and (not is_text(cells) or any(map(parse_number, sample(cells))))
 
     def _is_worded(self, name: str) -> bool:

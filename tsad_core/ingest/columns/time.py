@@ -8,7 +8,7 @@ import polars as pl
 from tsad_core.ingest import words
 from tsad_core.ingest.cells.times import holds_half_day, is_clock, is_stamp, number_format, padded_clock
 from tsad_core.ingest.options import NONE, Choices, Question
-from tsad_core.ingest.table import Table, as_text, end_to_end, is_text, is_unnamed, sample
+from tsad_core.ingest.table import Table, as_text, is_text, is_unnamed, sample
 
 _HOUR = 3600 * 10**6
 _TIME_OF_DAY = ("time", "zeit", "uhrzeit")
@@ -97,11 +97,21 @@ def _with_rest(parts: list[str], table: Table) -> list[str]:
     names = list(table.columns)
     following = names[names.index(parts[-1]) + 1 :][:1]
     millis = [name for name in following if words.names_millis(name) and _all_match(table.columns[name], "[0-9]{1,3}")]
-    halves = [name for name in names if holds_half_day(table.columns[name])][:1]
     hours = table.columns[next(filter(words.names_hour, parts), parts[-1])]
+    halves = [name for name in names if holds_half_day(table.columns[name])][:1]
+    halves = halves or [name for name in following if _turns_at_twelve(table.columns[name], hours)]
     if halves and as_text(hours).str.contains("(^|[ T])(1[3-9]|2[0-3])(:|$)").any():
         halves = []  # the names of shifts, say
     return parts + halves + millis
+
+
+def _turns_at_twelve(cells: pl.Series, clock: pl.Series) -> bool:
+    """Whether two words take turns just as the clock passes twelve, as AM and PM do in any language."""
+    if not is_text(cells) or cells.n_unique() != 2 or len(numbers_in(cells.head(5))):
+        return False
+    at_twelve = as_text(clock).str.contains("(^|[ T])12(:|$)").fill_null(False).to_numpy()
+    turns = (cells[1:] != cells[:-1]).fill_null(False).to_numpy()
+    return bool(turns.any() and (at_twelve[1:] != at_twelve[:-1])[turns].all())
 
 
 def _all_match(cells: pl.Series, pattern: str) -> bool:
@@ -116,7 +126,7 @@ def _holds_hours(name: str, cells: pl.Series) -> bool:
 
 
 def _fits_hint(name: str, table: Table, choices: Choices) -> bool:
-    return "date_format" in choices.hints or holds_dates(name, table.columns[name])
+    return bool(choices.firm("time")) or "date_format" in choices.hints or holds_dates(name, table.columns[name])
 
 
 def _filled(name: str, table: Table) -> bool:
@@ -154,7 +164,7 @@ def _below_sixty(cells: pl.Series) -> bool:
 
 def _by_name_alone(table: Table, choices: Choices) -> list[str]:
     named = [name for name in table.columns if words.names_time(name) and not words.is_short(name)]
-    if "date_format" in choices.given:
+    if choices.firm("date_format") and (named or "date_format" in choices.given):
         return (named or list(table.columns))[:1]
     for name in named:
         cells = table.columns[name]
@@ -194,23 +204,3 @@ def unreadable_times(name: str, fault: str, remedy: str = "Set date_format (such
         "time",
         {"Ignore the times": {"time": [NONE]}},
     )
-
-
-def unpaired(table: Table) -> Table | None:
-    """Where each sensor has a time column of its own, the same readings as a long table."""
-    names = list(table.columns)
-    clocks, sensors = names[::2], names[1::2]
-    if len(sensors) < 2 or not all(holds_dates(name, table.columns[name]) for name in clocks[: len(sensors)]):
-        return None
-    if any(holds_dates(name, table.columns[name]) or holds_clock(table.columns[name]) for name in sensors):
-        return None
-    if any(table.columns[name].count() for name in clocks[len(sensors) :]):
-        return None
-    columns = {
-        "time": end_to_end([table.columns[name] for name in clocks[: len(sensors)]]),
-        "tag": pl.Series(sensors).gather(np.repeat(np.arange(len(sensors)), len(table))),
-        "value": end_to_end([table.columns[name] for name in sensors]),
-    }
-    long = Table(columns, table.units, table.descriptions)
-    long.keep(columns["time"].is_not_null().to_numpy())
-    return long

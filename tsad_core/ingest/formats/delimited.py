@@ -21,7 +21,7 @@ from tsad_core.ingest.table import Table, is_text, stripped
 _PLAIN = re.compile(r"|(?i:nan)|[-+]?(?:0|[1-9]\d{0,14})?(?:\.\d*)?(?<![-+])(?:[eE][-+]?\d+)?")
 _STARTS_READING = re.compile(r'"?[-+.\d]|.*\d\d:\d\d')
 _CONTROL = re.compile("[\x01-\x08\x0e-\x19]")
-_NOT_A_TABLE = "The file is not a table. Give delimited text such as CSV (also zipped), Excel, Parquet or .npy."
+_NOT_A_TABLE = "The file is not a table. Give delimited text such as CSV (also zipped), Excel, Parquet, JSON or .npy."
 
 
 def text_tables(stream: IO[bytes], choices: Choices, limited: bool = True) -> Iterator[Table]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import product
 from typing import Literal
 
 from tsad_core.errors import TsadError
@@ -63,6 +64,7 @@ class _Body:
         self.numbers = [n for n in self.used if tallies[n]["number"] > tallies[n]["word"] and n not in self.times]
         lengths = Counter(max(n for n, cell in enumerate(row, 1) if cell) for row in body)
         self.width = max((n for n, count in lengths.items() if count * 2 > len(body)), default=0)
+        self.starts_with_word = bool(tallies and tallies[0]["word"] * 2 > len(body))
         self.example = body[-1] if body else []
 
     def holds(self, row: Row) -> bool:
@@ -74,6 +76,10 @@ class _Body:
 
     def spans(self, row: Row) -> bool:
         return filled(row) * 2 > len(self.used)
+
+    def is_named_by(self, row: Row) -> bool:
+        names = {cell for n in self.used if cell_kind(cell := _at(row, n)) == "word"}
+        return len(names) * 2 > len(self.used) and not words.says_total(row[0])
 
     def merit_as_header(self, row: Row) -> float:
         cells = [_at(row, n) for n in self.used if n not in self.times] or row
@@ -98,8 +104,14 @@ def find_header(rows: list[Row], choices: Choices) -> Header:
     if not any(map(any, rows)):
         raise TsadError("The file is empty. Export it again, with a row for each time and a column for each sensor.")
     body = _Body(rows)
-    if "header_row" in choices.given:
-        header = choices.given["header_row"] - 1
+    if (asked := choices.firm("header_row")) and "header_row" not in choices.given:
+        asked = (
+            asked
+            if asked <= len(rows) and any(rows[asked - 1]) and not (body.times and body.holds(rows[asked - 1]))
+            else None
+        )
+    if asked is not None:
+        header = asked - 1
         if header >= len(rows) or (header >= 0 and not any(rows[header])):
             raise TsadError(f"Row {header + 1} holds no names. Set header_row to the row that does, or to 0 for none.")
         start = _first_reading(rows, body, header + 1)
@@ -114,7 +126,7 @@ def find_header(rows: list[Row], choices: Choices) -> Header:
     if header < 0:
         choices.notes.append("The file has no header, so its columns are named by their position.")
     names = _names(rows, header, start, body) if header >= 0 else [""] * max(body.used or [0]) + [""]
-    found = Header(unique_names(names), start)
+    found = Header(unique_names(_paired_names(names, rows[:start], body)), start)
     skipped = [row for n, row in enumerate(rows[:start]) if n != header and any(row)]
     skipped = [row for row in skipped if not _annotate(found, row, header >= 0 and row in rows[header:start])]
     choices.count(len(skipped), "row", "Skipped {} of titles or remarks above the readings.")
@@ -122,25 +134,26 @@ def find_header(rows: list[Row], choices: Choices) -> Header:
 
 
 def _first_reading(rows: list[Row], body: _Body, least: int) -> int:
-    """The first row of readings after the last header. A title may hold a date or a number, but it is narrow."""
+    """The first row of readings after the last row of names. Titles and settings may hold dates and numbers too.
+
+    A row of names doesn't count once true readings have stood under another, or many have stood before it.
+    """
     if not body.used:
         return least or len(rows)
-    readings = (n for n in range(least, len(rows)) if body.holds(rows[n]))
-    first = next(readings, len(rows))
-    if 0 in body.numbers and first < len(rows) and cell_kind(rows[first][0]) == "word":  # a setting, as in "Samples 40"
-        later = next((n for n in readings if cell_kind(rows[n][0]) != "word"), first)
-        first = later if later > first and body.spans(rows[later - 1]) and not body.holds(rows[later - 1]) else first
-    if first == len(rows) or filled(rows[first]) >= len(body.used):
+    after, named, typical, running = least, [rows[least - 1]] if least else [], 0, 0
+    for n, row in enumerate(rows[least:], least):
+        if body.holds(row):
+            typical += body.spans(row) and (body.starts_with_word or cell_kind(row[0]) != "word")
+            running += bool(body.times)
+        elif body.is_named_by(row) and row not in named and any(map(body.holds, rows[n:])):
+            after, named, running = n + 1, [*named, row], 0
+        if typical > (0 if named else _TITLE_ROWS) or running > _TITLE_ROWS:
+            break
+    readings = [n for n in range(after, min(len(rows), after + 100)) if body.holds(rows[n])]
+    first = next(iter(readings), next((n for n in range(after, len(rows)) if body.holds(rows[n])), len(rows)))
+    if named or body.times:
         return first
-    widest = max(map(filled, rows[: first + 1]))
-    for n in range(first + 1, len(rows)):
-        if body.holds(rows[n]) and filled(rows[n]) >= len(body.used):
-            break
-        if body.times and n == first + _TITLE_ROWS and all(map(body.holds, rows[first:n])):
-            break
-        if not body.holds(rows[n]) and filled(rows[n]) > widest and body.spans(rows[n]):
-            return next((later for later in range(n, len(rows)) if body.holds(rows[later])), first)
-    return first
+    return next((n for n in readings if len(rows[n]) >= body.width), first)  # not a count of rows, say
 
 
 def _header(above: list[Row], body: _Body) -> int:
@@ -150,7 +163,9 @@ def _header(above: list[Row], body: _Body) -> int:
     best, header, block_ended = -1.0, -1, False
     for n, row in enumerate(above):
         is_ruler = all(re.fullmatch(r"[-=_+:]*", cell) for cell in row)
-        if is_ruler or (filled(row) + 1) * 2 <= len(body.used) or (filled(row) == 1 and len(body.used) > 2):
+        is_setting = row and cell_kind(row[-1]) == "number" and len(row) <= 2 and len(body.used) > 1 and not body.times
+        is_narrow = (filled(row) + 1) * 2 <= len(body.used) or (filled(row) == 1 and len(body.used) > 2)
+        if is_ruler or is_narrow or (is_setting and (len(row) == 1 or n + 1 < len(above))):
             block_ended = block_ended or not is_ruler or not any(row)
             continue
         merit = body.merit_as_header(row)
@@ -183,6 +198,22 @@ def _names(rows: list[Row], header: int, start: int, body: _Body) -> Row:
         for position, name in enumerate(names):  # a row above, of merged cells, tells the repeats apart
             group = _at(rows[header - 1], position) or group
             names[position] = f"{group} {name}".strip() if named.count(name) > 1 else name
+    return names
+
+
+def _paired_names(names: Row, above: list[Row], body: _Body) -> Row:
+    """Where each sensor has a time column of its own, its name may stand above that, or in another row."""
+    if len(body.times) < 2 or any(n + 1 in body.times or n + 1 not in body.used for n in body.times):
+        return names
+    for row, shift in product([names, *above], (1, 0)):
+        own = [_at(row, n + shift) for n in body.times]
+        if len(set(own)) == len(own) and all(cell and cell_kind(cell) == "word" for cell in own):
+            given = {n + 1: name for n, name in zip(body.times, own, strict=True)} | dict.fromkeys(body.times, "time")
+            return (
+                [given.get(n, _at(names, n)) for n in range(max(len(names), body.used[-1] + 1))]
+                if row is not names or not shift
+                else names
+            )
     return names
 
 

@@ -22,8 +22,9 @@ lazy from pyarrow import parquet
 from tsad_core.errors import TsadError
 from tsad_core.ingest.formats.delimited import text_rows, text_tables
 from tsad_core.ingest.formats.header import Row
+from tsad_core.ingest.formats.records import is_json, json_tables
 from tsad_core.ingest.formats.text import Decoder
-from tsad_core.ingest.formats.workbook import check_sheet_sizes, is_workbook, sheet_rows, sheet_table
+from tsad_core.ingest.formats.workbook import checked_sheets, is_workbook, sheet_rows, sheet_table
 from tsad_core.ingest.limits import check_limit, check_shape, reading_as
 from tsad_core.ingest.options import Choices
 from tsad_core.ingest.table import Table, as_text, stacked, tidied, unique_names
@@ -37,6 +38,7 @@ _PACKERS: dict[bytes, Any] = {
     b"(\xb5/\xfd": zstd.open,
 }
 _ZIP, _XLS, _PARQUET, _NPY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x93NUMPY"
+_PROBE_BYTES, _BOMB = 2**28, 100  # measured readings shrink to a tenth at best, so a hundredth is no ordinary file
 _SMALL_BYTES = 50 << 20
 _SLAB_CELLS = 2**21
 _CLUTTER = re.compile(r"(?i)(^|/)(__MACOSX/|\.|readme|licen[cs]e)|(/|\.(md|pdf|png|jpe?g|html?|json|xml|docx?))$")
@@ -53,9 +55,25 @@ def files_in(path: str | Path, limited: bool = True) -> list[Opener]:
         raise TsadError(f"Can't open {path}: {getattr(error, 'strerror', error)}. Check the path.") from error
     for magic, unpack in _PACKERS.items():
         if start.startswith(magic):
+            with reading_as("a packed file"), path.open("rb") as packed, unpack(packed) as unpacked:
+                _check_unpacking(unpacked, packed, path.stat().st_size * limited)
             return [partial(unpack, path)]
     members = _members(path, limited) if start.startswith(_ZIP) else []
     return members or [lambda: path.open("rb")]
+
+
+def _check_unpacking(unpacked: IO[bytes], packed: IO[bytes], size: int) -> None:
+    """Refuse a small file that would unpack to too much, without keeping any of it."""
+    while size > 2**17 and (block := unpacked.read(2**24)) and unpacked.tell() > _BOMB * packed.tell():
+        if unpacked.tell() >= _PROBE_BYTES:
+            _check_estimate(block[: 2**20], unpacked.tell() * size // packed.tell())
+            return
+
+
+def _check_estimate(sample: bytes, size: int) -> None:
+    check_limit("unpacked bytes", size)
+    check_limit("rows", sample.count(b"\n") * size // len(sample))
+    check_limit("cells", max(map(sample.count, (b",", b";", b"\t", b"|"))) * size // len(sample))
 
 
 def _members(path: Path, limited: bool) -> list[Opener]:
@@ -67,6 +85,10 @@ def _members(path: Path, limited: bool) -> list[Opener]:
         if archive.namelist()[:2] == ["manifest.json", "0.npy"]:
             raise TsadError("This is a tsad model file. Give a table of readings in its place.")
         names = [name for name in archive.namelist() if not _CLUTTER.search(name)]
+        for member in map(archive.getinfo, names):
+            if limited and member.file_size > max(_PROBE_BYTES, _BOMB * member.compress_size):
+                with archive.open(member) as unpacked:
+                    _check_estimate(unpacked.read(2**20), member.file_size)
     if not names:
         raise TsadError("The zip archive holds no table. Put delimited text, Excel, Parquet or .npy files in it.")
     names.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))  # part 2 before part 10
@@ -82,7 +104,7 @@ def _open_member(path: Path, name: str) -> Iterator[IO[bytes]]:
 def tables_of(opener: Opener, choices: Choices, limited: bool = True) -> Iterator[Table]:
     """The file's rows, block by block."""
     with reading_as("a table"), opener() as stream:
-        start = stream.read(8)
+        start = stream.read(64)
         stream.seek(0)
         if start.startswith(_PARQUET):
             yield from _parquet_tables(stream, limited)
@@ -90,6 +112,8 @@ def tables_of(opener: Opener, choices: Choices, limited: bool = True) -> Iterato
             yield _array_table(stream)
         elif start.startswith((_ZIP, _XLS)):
             yield sheet_table(_checked_workbook(stream), choices)
+        elif is_json(start.decode("ascii", "ignore").replace("\0", "")):
+            yield from json_tables(stream, choices)
         else:
             yield from text_tables(stream, choices, limited)
 
@@ -136,14 +160,14 @@ def _returnable(cells: pl.Series) -> pl.Series:
 
 
 def _checked_workbook(stream: IO[bytes]) -> bytes:
-    if stream.read(4) == _ZIP:
-        with zipfile.ZipFile(stream) as archive:
-            if not is_workbook(archive):
-                raise TsadError("The archive holds another archive. Unpack it, and give the files inside.")
-            check_limit("unpacked bytes", sum(member.file_size for member in archive.infolist()))
-            check_sheet_sizes(archive)
-    stream.seek(0)
-    return stream.read()
+    content = stream.read()
+    if not content.startswith(_ZIP):
+        return content
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if not is_workbook(archive):
+            raise TsadError("The archive holds another archive. Unpack it, and give the files inside.")
+        check_limit("unpacked bytes", sum(member.file_size for member in archive.infolist()))
+        return checked_sheets(archive) or content
 
 
 def _parquet_tables(stream: IO[bytes], limited: bool) -> Iterator[Table]:
@@ -161,7 +185,9 @@ def _parquet_tables(stream: IO[bytes], limited: bool) -> Iterator[Table]:
 def _from_arrow(cells: pa.Array) -> pl.Series:
     if pa.types.is_timestamp(cells.type) and (cells.type.tz or "").startswith(("+", "-")):
         cells = cells.cast(pa.timestamp(cells.type.unit, "UTC"))  # polars knows zones only by name
-    return tidied(pl.Series(cells))
+    if pa.types.is_decimal(cells.type):
+        cells = cells.cast(pa.string()).cast(pa.float64())  # through text, as that alone rounds correctly
+    return tidied(pl.Series(pa.nulls(len(cells)) if pa.types.is_nested(cells.type) else cells))
 
 
 def _array_table(stream: IO[bytes]) -> Table:

@@ -1,5 +1,6 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
+import io
 import re
 import zipfile
 from typing import Any
@@ -13,19 +14,49 @@ from tsad_core.ingest.limits import check_limit, reading_as
 from tsad_core.ingest.options import Choices, Question, listed
 from tsad_core.ingest.table import Table, as_text, stripped
 
+_FILLED_CELL = r"""[<:]c (?:[^>]* )?r=["'][A-Z]{1,3}[0-9]{1,10}["'](?:[^>]*[^/>])?>"""
+_NEW_ERROR = re.compile(rb"v>#(?!DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
+
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
     return bool({"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()))
 
 
-def check_sheet_sizes(archive: zipfile.ZipFile) -> None:
-    """A sheet is unpacked as a full grid, so one stray cell in a far corner could fill the memory."""
-    for name in archive.namelist():
-        if name.startswith("xl/worksheets/"):
-            with archive.open(name) as sheet:
-                if corner := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096)):
-                    columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                    check_limit("cells in a sheet", columns * int(corner[2]))
+def checked_sheets(archive: zipfile.ZipFile) -> bytes | None:
+    """Refuse a sheet that would fill the memory. Gives a copy with errors as text if fastexcel would fail on one."""
+    sheets = [name for name in archive.namelist() if re.fullmatch(r"(?i)xl/.*sheet.*\.xml", name)]
+    if not [name for name in sheets if _scan(archive, name)]:
+        return None
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
+        for name in archive.namelist():
+            copy.writestr(
+                name, archive.read(name).replace(b' t="e"', b' t="str"') if name in sheets else archive.read(name)
+            )
+    return content.getvalue()
+
+
+def _scan(archive: zipfile.ZipFile, name: str) -> bool:
+    """Whether a sheet has a newer kind of error. It is unpacked as a full grid, out to its farthest cell."""
+    rows = columns = cells = 0
+    has_new_errors, rest = False, b""
+    with archive.open(name) as sheet:
+        while text := rest + (more := sheet.read(2**24)):
+            cut = text.rfind(b"</") if more else -1  # not inside a cell's opening tag
+            block, rest = (text[:cut], text[cut:]) if cut > 0 else (text, b"")
+            has_new_errors |= bool(_NEW_ERROR.search(block))
+            found = pl.Series([block.decode("latin-1")]).str.extract_all(_FILLED_CELL).explode().drop_nulls()
+            place = found.str.extract_groups(r"""r=["']([A-Z]*)([0-9]+)""").struct.unnest()
+            letters = place["1"].unique().to_list()
+            numbers = (sum((ord(letter) - 64) * 26**n for n, letter in enumerate(text[::-1])) for text in letters)
+            rows, columns = max(rows, int(place["2"].cast(pl.Int64).sort().last() or 0)), max([columns, *numbers])
+            cells += len(found)
+    if rows * columns > max(10**7, 50 * cells):
+        raise TsadError(
+            f"A sheet reaches to row {rows:,} and column {columns:,}, but is nearly empty. Delete the stray cells far "
+            "from its table, or copy the table to a new workbook."
+        )
+    check_limit("cells in a sheet", rows * columns)
+    return has_new_errors
 
 
 def sheet_table(content: bytes, choices: Choices) -> Table:

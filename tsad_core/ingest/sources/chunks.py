@@ -14,7 +14,7 @@ from tsad_core.ingest.assembly.arrivals import Arrivals
 from tsad_core.ingest.assembly.assembler import Assembler
 from tsad_core.ingest.assembly.label_files import LabelsFile
 from tsad_core.ingest.assembly.summer_time import may_come_twice
-from tsad_core.ingest.columns.time import unpaired
+from tsad_core.ingest.columns.reshaping import transposed, unpaired
 from tsad_core.ingest.formats.opening import Opener, files_in, tables_of
 from tsad_core.ingest.options import Choices, Question, Remembered
 from tsad_core.ingest.sources.source import Cursor
@@ -110,9 +110,9 @@ def _pieces(file: Opener, assembler: Assembler, rows: int | None) -> Iterator[tu
 def _survey(first: Table, file: Opener, assembler: Assembler) -> None:
     """Settle from the first block what a small chunk could not, and from the whole file if it leaves the day open."""
     choices = assembler.choices
+    if unpaired(first) or transposed(first, choices):
+        raise NeedsWholeFile("A file with a row or a time column for each sensor can't be read in chunks. Split it up.")
     assembler.learn(first)
-    if unpaired(first):
-        raise NeedsWholeFile("A file with a time column for each sensor can't be read in chunks. Split it up.")
     if assembler.roles.id and choices.hints.get("machine") not in distinct(first.columns[assembler.roles.id]):
         choices.hints.pop("machine", None)
     try:

@@ -12,6 +12,7 @@ from tsad_core.ingest.assembly.arrivals import Arrivals
 from tsad_core.ingest.assembly.assembler import Assembler
 from tsad_core.ingest.formats.delimited import LineParser
 from tsad_core.ingest.formats.header import HEAD_ROWS
+from tsad_core.ingest.formats.records import RecordParser, is_json
 from tsad_core.ingest.formats.text import BLOCK_BYTES, Decoder, whole_lines
 from tsad_core.ingest.frames import table_of
 from tsad_core.ingest.options import Choices, Remembered, carry_over
@@ -83,7 +84,9 @@ class LineReader(PieceReader):
         self, first_lines: Lines, remembered: Remembered = None, *, cursor: Cursor | None = None, **overrides: Any
     ) -> None:
         super().__init__(remembered, cursor=cursor, **overrides)
-        self.parser: LineParser | None = None  # the layout is only certain once a row of readings has come
+        self.parser: LineParser | RecordParser | None = (
+            None  # the layout is only certain once a row of readings has come
+        )
         self._decoder, self._head = Decoder(self.choices), ""
         self._names: list[str] = (cursor or {}).get("names", [])  # for a later file that has no header
         self.first = self.read(first_lines)
@@ -99,9 +102,12 @@ class LineReader(PieceReader):
         text = "".join(text.replace("\r\n", "\n").removesuffix("\n") + "\n" for text in texts if text)
         if self.parser is None:
             self._head = (self._head + text).lstrip("\ufeff")
-            if not self._has_readings():
+            if is_json(self._head):
+                self.parser = RecordParser(self.choices)
+            elif self._has_readings():
+                self.parser = LineParser(self._head, self.choices, self._names)
+            else:
                 return Dataset(pd.DataFrame())
-            self.parser = LineParser(self._head, self.choices, self._names)
             self._names, text = self.parser.header.names, self.parser.after_header(self._head)
         return self._rows(self.parser.live_table(text))
 
