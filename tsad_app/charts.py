@@ -15,13 +15,32 @@ from tsad_app.text import telling_errors
 from tsad_core import Dataset
 from tsad_core.figures import RowSpan, TimeAxis, theme
 
-_SCRIPT = (STATIC / "time_chart.js").read_text("utf-8")
+_SCRIPTS = {
+    kind: "\n".join((STATIC / f"{name}.js").read_text("utf-8") for name in ("chart_parts", kind))
+    for kind in ("time_chart", "map_chart")
+}
 _MESSAGES = ("view", "threshold", "range", "click", "cell")
 
 
 def show(figure: go.Figure, key: str) -> None:
     """A figure to look at, redrawn in place when it changes."""
     _mount(figure, key, {"plain": True, "drag": False, "hint": "", "heard": 0}, {})
+
+
+def map_chart(
+    figure: go.Figure, key: str, subject: str, on_points: Callable[[list[int]], None], lassos: bool, hint: str = ""
+) -> None:
+    """Points on a plane that zooms and pans, with as much of their names as there is room for.
+
+    `on_points` gets the `customdata` of the lassoed points, or without `lassos` of the clicked one. The zoom stays
+    for as long as `subject` does.
+    """
+
+    def hear() -> None:
+        if message := st.session_state[key].get("chosen"):
+            on_points(message["points"])
+
+    _mount(figure, key, {"subject": subject, "lassos": lassos, "hint": hint}, {"on_chosen_change": hear}, "map_chart")
 
 
 def streamlit_chart(figure: go.Figure, key: str, toolbar: bool = True, **options: Any) -> Any:
@@ -93,9 +112,11 @@ def time_chart(
     _mount(draw(view), key, controls, {f"on_{name}_change": hear for name in _MESSAGES})
 
 
-def _mount(figure: go.Figure, key: str, controls: dict[str, Any], callbacks: dict[str, Any]) -> None:
+def _mount(
+    figure: go.Figure, key: str, controls: dict[str, Any], callbacks: dict[str, Any], kind: str = "time_chart"
+) -> None:
     content = {"figure": figure.to_json(), "height": figure.layout.height, "config": theme.CONFIG, **controls}
-    component = st.components.v2.component("time_chart", js=_SCRIPT, isolate_styles=False)
+    component = st.components.v2.component(kind, js=_SCRIPTS[kind], isolate_styles=False)
     component(key=key, data=content | {"script": f"tsad/plotly.js?v={plotly.__version__}"}, **callbacks)
 
 

@@ -4,19 +4,6 @@ const MODES = { zoom: "Zoom", pan: "Pan", select: "Select" };
 const CLICK_PIXELS = 4;
 const HANDLE_PIXELS = 62;
 
-function loadPlotly(address) {
-  window.tsadPlotly ??= new Promise((resolve, reject) => {
-    const script = Object.assign(document.createElement("script"), { src: address, onerror: reject });
-    script.onload = () => resolve(window.Plotly);
-    document.head.append(script);
-  });
-  return window.tsadPlotly;
-}
-
-function add(parent, tag, properties) {
-  return parent.appendChild(Object.assign(document.createElement(tag), properties));
-}
-
 class TimeChart {
   constructor(parent) {
     this.root = add(parent, "div", { className: "tsad-chart" });

@@ -1,0 +1,14 @@
+// What every kind of chart needs. It is put in front of each chart's own script.
+
+function loadPlotly(address) {
+  window.tsadPlotly ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: address, onerror: reject });
+    script.onload = () => resolve(window.Plotly);
+    document.head.append(script);
+  });
+  return window.tsadPlotly;
+}
+
+function add(parent, tag, properties) {
+  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
