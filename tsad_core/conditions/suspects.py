@@ -23,6 +23,7 @@ class Deviations(NamedTuple):
     close: np.ndarray  # the lasting deviation
     latest: np.ndarray  # the deviation in the last block alone
     limit: np.ndarray  # wider than the sensor's own where its normal value is less sure
+    suspicious: np.ndarray  # the deviation that makes a suspect: the limit, or the learnt one if that is less
     loose: np.ndarray  # the lasting deviation under the loose fit
     joint_limit: np.ndarray
     tolerated: np.ndarray  # a notable deviation, as far as its limit
@@ -39,7 +40,7 @@ class Suspects:
     def __init__(self, behaviour: Behaviour, given: np.ndarray) -> None:
         """`given` holds the user's limits, and NaN for the sensors without one."""
         self.behaviour, self.given = behaviour, given
-        self.limits = np.where(np.isnan(given), behaviour.limits, given)
+        self.limits = np.fmin(behaviour.limits, given)  # a sensor misleads the others long before a wide limit
         self.flags = np.zeros(len(given), bool)
         self.recent = Blocks.blank(WINDOW - 1, len(behaviour.mean), len(given))
 
@@ -71,7 +72,7 @@ class Suspects:
         return self.flags & (np.abs(found.close) < RETURNED * self.limits)
 
     def _beyond(self, found: Deviations) -> np.ndarray:
-        return ~self.flags & (np.abs(found.close) > found.limit) & ~found.upset[:, None]
+        return ~self.flags & (np.abs(found.close) > found.suspicious) & ~found.upset[:, None]
 
     def _settle(self, window: Blocks, blind: np.ndarray, found: Deviations) -> Deviations:
         """Release those that have returned. Then, while any sensor is beyond its limit, set the oddest aside."""
@@ -102,25 +103,27 @@ class Suspects:
         level, close, loose = map(lasting, parts)
 
         doubt = _DOUBT * behaviour.unit * np.abs(beyond_range(level - close, behaviour.usual_levels))
-        limit = np.hypot(np.where(np.isnan(self.given), behaviour.limits_for(close_fit.reach), self.given), doubt)
+        learnt = behaviour.limits_for(close_fit.reach)
+        limit, sure = np.hypot(np.where(np.isnan(self.given), learnt, self.given), doubt), np.fmin(learnt, self.given)
+        suspicious = np.hypot(sure, doubt)
         unseen = (
             _JOINT_DOUBT
             * behaviour.unit
             * np.abs(beyond_range(level, behaviour.usual_levels)).max(axis=1, keepdims=True)
         )
         joint_limit = np.hypot(np.fmax(behaviour.joint_limits_for(loose_fit.reach), self.given), unseen)
-        far = (np.abs(close) > limit) & (beyond_range(level, behaviour.extremes) != 0)
+        far = (np.abs(close) > 2 * learnt) & (beyond_range(level, behaviour.extremes) != 0)
         upset = far.sum(axis=1) >= max(_LEAST_UPSET, watched.sum() // 2 + 1)
 
-        excess = np.where(
-            np.abs(close) >= RETURNED * np.fmin(self.limits, behaviour.limits), close.clip(-limit, limit), 0
-        )
+        excess = np.where(np.abs(close) >= RETURNED * self.limits, close.clip(-suspicious, suspicious), 0)
         # Two sensors that contradict each other both show the whole gap, and each is due only its share.
         echo = (excess * (excess @ close_fit.residuals.weights[:sensors])).sum(axis=1, keepdims=True)
         own = np.square(excess).sum(axis=1, keepdims=True)
         tolerated = excess * own / np.maximum(np.maximum(echo, own), 1e-30)
         suspect = np.broadcast_to(self.flags, close.shape)
-        return Deviations(level, close, parts[1][WINDOW - 1 :], limit, loose, joint_limit, tolerated, suspect, upset)
+        return Deviations(
+            level, close, parts[1][WINDOW - 1 :], limit, suspicious, loose, joint_limit, tolerated, suspect, upset
+        )
 
 
 def positions(flags: np.ndarray) -> tuple[int, ...]:

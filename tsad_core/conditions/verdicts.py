@@ -46,7 +46,7 @@ class Judge:
     def __init__(self, behaviour: Behaviour, given: np.ndarray) -> None:
         """`given` holds the user's limits, and NaN for the sensors without one."""
         self.behaviour, self.suspects = behaviour, Suspects(behaviour, given)
-        self.ledger = Ledger(self.suspects.limits)
+        self.ledger = Ledger(np.where(np.isnan(given), behaviour.limits, given))
         self._kept: dict[str, np.ndarray] = {}  # where each count and latch stood after the last block
 
     def push(self, blocks: Blocks) -> Verdicts:
@@ -63,13 +63,12 @@ class Judge:
         near = np.abs(found.close) >= RETURNED * limits
         near_jointly = self._crowd((joint_size > _JOINTLY_RETURNED) & ~found.suspect)
         joint = self._latch("joint", due_jointly & ~alone, alone)
-        away = judged & (near | joint & near_jointly)
+        away = judged & ((np.abs(found.close) >= RETURNED * self.ledger.limits) | joint & near_jointly)
         back = self._count("back", judged & ~away & ~outside[:, None], away) >= _CLEARING_BLOCKS
         standing = self._latch("standing", due | due_jointly, back)
         joint &= standing
 
         offset = np.where(joint, found.loose, found.close)
-        offset[:, ~self.behaviour.watched] = np.nan
         astray = judged & (near | near_jointly)
         age = self._count("age", astray, judged & ~astray & ~standing)
         strayed = np.abs(found.latest) >= RETURNED * limits
@@ -82,12 +81,13 @@ class Judge:
         left = _LEFT_TO_ALARM * self.behaviour.limits
         young = found.tolerated - found.tolerated.clip(-left, left)
         old = np.where(standing | found.suspect, offset, found.tolerated)
-        least = np.where(joint, found.joint_limit, np.fmin(limits, self.behaviour.limits))
+        least = np.where(joint, found.joint_limit, limits)
         old *= np.clip((np.abs(offset) / least - RETURNED) / (1 - RETURNED), 0, 1)
         correction = young + (old - young) * self._handed_over(age)
         gone = ~joint & (found.latest * correction < RETURNED * np.square(correction))
         correction = np.where(gone, np.clip(found.latest, np.fmin(correction, 0), np.fmax(correction, 0)), correction)
         correction = self._latch("correction", judged, values=correction.astype(np.float32))
+        offset[:, ~self.behaviour.watched] = np.nan
         return Verdicts(offset, standing, found.suspect, joint, correction, self._shift(found), outside)
 
     def state(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from tsad_core.errors import TsadError
 from tsad_core.models.contract import Scores
 from tsad_core.prepare.timeline import place
 
-_FOLLOWED = 0.2  # of the way from the normal value to a reading that is off
+_FOLLOWED = 0.05  # of the way from the normal value to a reading that is off
 
 
 class Judged(NamedTuple):
