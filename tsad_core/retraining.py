@@ -103,7 +103,7 @@ def rows_in(data: Dataset, training: Dataset) -> np.ndarray:
 def normal_rows(result: Result, review: Review, *, quiet: bool = False) -> np.ndarray:
     """Flags for the scored rows to learn: false alarms, with the calm rows that lead up to them."""
     data, judged = result.data, review.rows(result.data, "false alarm")
-    doubtful = review.rows(data, *NEVER_LEARNT, "unsure") | _in_events(result) | (result.state == "standing").to_numpy()
+    doubtful = review.rows(data, *NEVER_LEARNT, "unsure") | _in_events(result) | _under_conditions(result)
     if data.labels is not None:
         doubtful |= data.labels.to_numpy() == 1
     lead = np.array([result.monitor.detector.context + 1, 0])
@@ -210,6 +210,11 @@ def _identities(one: Dataset, other: Dataset) -> tuple[np.ndarray, np.ndarray]:
 def _stretches(data: Dataset, flags: np.ndarray) -> list[pd.DataFrame]:
     cuts = np.union1d(streak_bounds(flags), np.flatnonzero(run_starts(data)))
     return [data.frame.iloc[start:stop] for start, stop in pairwise(cuts.tolist()) if flags[start]]
+
+
+def _under_conditions(result: Result) -> np.ndarray:
+    """From each one's onset, which is some time before it was raised."""
+    return cover(result.conditions[["first_row", "last_row"]].to_numpy(int) + np.array([0, 1]), len(result.data))
 
 
 def _in_events(result: Result) -> np.ndarray:

@@ -84,9 +84,9 @@ def headline(comparison: Comparison) -> None:
     everyone = "both" if len(comparison.results) == 2 else f"all {len(comparison.results)}"
     alone = int((raised.sum(axis=1) == 1).sum())
     st.markdown(
-        f"Findings raised by {everyone} models: **{raised.all(axis=1).sum():,} of {len(raised):,}**. "
-        f"By one alone: **{alone:,}**.",
-        help="A finding is a period in which at least one model has an event. Overlapping events make one.",
+        f"Periods with an event from {everyone} models: **{raised.all(axis=1).sum():,} of {len(raised):,}**. "
+        f"From one alone: **{alone:,}**.",
+        help="Of the periods in which at least one model has an event. Overlapping events make one.",
     )
 
 
