@@ -1,7 +1,7 @@
 """Several models on the same data: their metrics side by side, and the events on which they agree."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -174,7 +174,7 @@ def fit_baseline[Model: TrainedModel](monitor: Model, healthy: Dataset | pd.Data
             f"The model was trained on other data: {len(monitor.sensors):,} sensors from {theirs.start} to "
             f"{theirs.end}. Give that healthy data, so that the baseline learns from the same."
         )
-    return baseline.muting(monitor.muted).renaming(monitor.renames)
+    return replace(baseline, accepted=monitor.accepted).muting(monitor.muted).renaming(monitor.renames)
 
 
 def _trained_on(result: ScoredData) -> bool:
