@@ -102,14 +102,21 @@ def rows_in(result: Result, training: Dataset) -> np.ndarray:
 
 
 def normal_rows(result: Result, review: Review, *, quiet: bool = False) -> np.ndarray:
-    """Flags for the scored rows to learn: false alarms, with the calm rows that lead up to them."""
+    """Flags for the scored rows to learn: false alarms, with the calm rows that lead up to them.
+
+    Time under a condition, from its onset on, is learnt only if the false alarm is what raised that condition.
+    """
     data, judged = result.data, review.rows(result.data, "false alarm")
-    doubtful = review.rows(data, *NEVER_LEARNT, "unsure") | _in_events(result) | _under_conditions(result)
+    doubtful = review.rows(data, *NEVER_LEARNT, "unsure") | _within(result.events, len(data))
     if data.labels is not None:
         doubtful |= data.labels.to_numpy() == 1
-    lead = np.array([result.monitor.detector.context + 1, 0])
-    around = quiet or cover(np.maximum(streak_bounds(judged) - lead, 0), len(data))
-    return (judged | (around & ~doubtful)) & ~result.rows.off & ~result.rows.no_data
+    lead, conditions = np.array([result.monitor.detector.context + 1, 0]), result.conditions
+    around = cover(np.maximum(streak_bounds(judged) - lead, 0), len(data))
+    around |= quiet & ~_within(conditions, len(data))
+    unrelated = conditions.loc[
+        [not judged[one.first_row : one.raised_row + 1].any() for one in conditions.itertuples()]
+    ]
+    return (judged | (around & ~doubtful)) & ~(_within(unrelated, len(data)) | result.rows.off | result.rows.no_data)
 
 
 def before_and_after(old: Result, new: Result, review: Review) -> pd.DataFrame:
@@ -224,10 +231,5 @@ def _stretches(data: Dataset, flags: np.ndarray) -> list[pd.DataFrame]:
     return [data.frame.iloc[start:stop] for start, stop in pairwise(cuts.tolist()) if flags[start]]
 
 
-def _under_conditions(result: Result) -> np.ndarray:
-    """From each one's onset, which is some time before it was raised."""
-    return cover(result.conditions[["first_row", "last_row"]].to_numpy(int) + np.array([0, 1]), len(result.data))
-
-
-def _in_events(result: Result) -> np.ndarray:
-    return cover(result.events[["first_row", "last_row"]].to_numpy() + np.array([0, 1]), len(result.data))
+def _within(findings: pd.DataFrame, rows: int) -> np.ndarray:
+    return cover(findings[["first_row", "last_row"]].to_numpy(int) + np.array([0, 1]), rows)

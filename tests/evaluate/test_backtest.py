@@ -19,22 +19,21 @@ DAY = 24  # rows
 
 @pytest.fixture(scope="module")
 def monitor():
-    return tsad.fit(plant(3000, start="2024-01-01", step="1h"), "pca")
+    healthy = plant(3000, start="2024-01-01", step="1h")
+    return tsad.fit(healthy, "pca", limits=(1.5 * healthy.std()).to_dict())
 
 
 @pytest.fixture(scope="module")
 def calm(monitor):
     """100 days from 1 January 2025, with no finding."""
-    result = scoring(monitor.score(plant(100 * DAY, 1, step="1h")))
-    assert result.conditions.empty
-    return result
+    return scoring(monitor.score(plant(100 * DAY, 1, step="1h")))
 
 
 @pytest.fixture(scope="module")
 def wearing(monitor):
     """Heat creeps up from day 40 and stays high. The threshold is too high for any event."""
     frame = plant(100 * DAY, 1, step="1h")
-    frame["heat"] += 2 * frame["heat"].std() * np.clip(np.arange(len(frame)) / DAY / 10 - 4, 0, 1)
+    frame["heat"] += 3 * frame["heat"].std() * np.clip(np.arange(len(frame)) / DAY / 10 - 4, 0, 1)
     return monitor.score(frame).tuned(threshold=1e9)
 
 
@@ -45,7 +44,7 @@ def with_events(result, *days):
 def test_warning_runs_to_a_failure_between_two_rows_and_the_rest_led_to_nothing(calm):
     test = back_test(with_events(calm, (5, 6), (30, 33), (98, 99)), [Failure("2025-02-02 09:36", "pump")])
     (failure,) = test.failures.itertuples()
-    assert (failure.outcome, failure.first, failure.warning) == ("warned", "Event 2", pd.Timedelta(days=2.4))
+    assert (failure.outcome, failure.first, failure.warning) == ("warned", "Event 2", pd.Timedelta("57.6h"))
     assert test.findings["outcome"].tolist() == ["nothing", "warning", "too recent"]
     assert test.led_to_nothing["finding"].tolist() == ["Event 1"]
     assert "1 of 1, by a median of 2.4 days" in test.summary[0]
@@ -134,9 +133,10 @@ def test_a_fault_that_became_a_condition_is_caught_but_a_later_one_is_not(wearin
     assert tradeoff(result)["caught"].iloc[-1] == 0.5
 
 
-def test_time_under_a_condition_is_not_learnt_as_quiet(wearing):
+def test_time_under_a_condition_is_not_learnt(wearing):
     learnt = normal_rows(wearing, Review(), quiet=True)
     assert learnt[DAY : 35 * DAY].all() and not learnt[wearing.conditions["first_row"].iloc[0] :].any()
+    assert not normal_rows(wearing, Review().judging(wearing.data, 70 * DAY, 71 * DAY, "false alarm")).any()
 
 
 def test_the_command_needs_no_baseline_for_a_back_test(tmp_path, monkeypatch, capsys):

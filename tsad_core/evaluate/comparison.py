@@ -143,9 +143,15 @@ def compare(
 
 
 def _within(budget: int, result: ScoredData) -> ScoredData:
+    """The sweep counts alarms, and an alarm that holds several faults is several events. So it may need another go."""
     if len(event_spans(result)) == budget:
         return result
-    return result.tuned(threshold=sweep_of(result).threshold_within(budget))
+    sweep, alarms = sweep_of(result), budget
+    while True:
+        tuned = result.tuned(threshold=sweep.threshold_within(alarms))
+        if (excess := len(event_spans(tuned)) - budget) <= 0 or not alarms:
+            return tuned
+        alarms = max(alarms - (excess + 1) // 2, 0)
 
 
 def check_rows(results: Mapping[str, ScoredData]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from tsad_core.engine.model import NO_CONDITIONS
 from tsad_core.engine.scored import ScoredData
 from tsad_core.evaluate.ranking import VUS_BUFFER, PRCurve, vus_pr
 from tsad_core.evaluate.truth import NO_FAULT, NO_HEALTHY, Truth
@@ -64,10 +65,13 @@ def alarm_totals(result: ScoredData) -> dict[str, Metric]:
     """What can be said of the alarm without labels."""
     events = len(event_spans(result))
     in_alarm = _share("in_alarm", int(result.alarm.sum()), int(result.score.count()), "No row was scored.")
-    totals = {"events": Metric("events", events, f"{events:,}"), "in_alarm": in_alarm}
-    return totals | (
-        {"conditions": Metric("conditions", count, f"{count:,}")} if (count := len(result.conditions)) else {}
+    count = len(result.conditions)
+    conditions = (
+        Metric("conditions", count, f"{count:,}")
+        if result.monitor.has_conditions
+        else _undefined("conditions", NO_CONDITIONS)
     )
+    return {"events": Metric("events", events, f"{events:,}"), "in_alarm": in_alarm, "conditions": conditions}
 
 
 def event_spans(result: ScoredData) -> np.ndarray:
