@@ -96,7 +96,7 @@ class _Record:
     def row(self, at: float, scope: slice, failure: Failure, before: np.ndarray, after: np.ndarray) -> dict[str, Any]:
         time, found = read_time(str(failure.time), self.data), self.findings[before if before.any() else after]
         silence = "missed" if len(self._watched(at, scope)) else "not monitored"
-        first = found.iloc[0] if len(found) else {"raised": None, "finding": ""}
+        first: Any = found.iloc[0] if len(found) else {"raised": None, "finding": ""}
         return {
             "failure": time,
             "component": failure.component,

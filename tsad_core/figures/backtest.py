@@ -1,6 +1,7 @@
 """The findings of a back-test along time, a line a sensor, with the failures across them."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,11 +36,13 @@ def back_test_figure(test: BackTest, data: Dataset, rows: RowSpan | None = None)
     ticks = {"tickvals": list(range(len(titles))), "ticktext": titles}
     figure.update_layout(yaxis={"range": ends, "fixedrange": True, "zeroline": False, **ticks}, hovermode="closest")
     for outcome, (name, colour, width) in _OUTCOMES.items():
-        x, y = [], []
+        x: list[Any] = []
+        y: list[int | None] = []
         for line in range(len(titles)):
             own = spans[(findings["outcome"] == outcome) & (lines == line)].to_numpy() + np.array([0, 1])
             for edges in axis.visible(own, rows):
-                x, y = [*x, *axis.written(edges), None], [*y, line, line, None]
+                x += [*axis.written(edges), None]
+                y += [line, line, None]
         if x:
             figure.add_scatter(x=x, y=y, name=name, mode="lines", line={"color": colour, "width": width}, hoverinfo="x")
     x = [end for place in _failure_places(test, axis) for end in (place, place, None)]
