@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
+from typing import IO
 
 import pandas as pd
 import streamlit as st
@@ -12,7 +13,8 @@ from tsad_app.downloads import table_downloads
 from tsad_app.locations import workspace
 from tsad_app.navigation import go_to
 from tsad_app.text import literal, showing_errors, tell, telling_errors
-from tsad_app.widgets import paged
+from tsad_app.uploads import take_upload
+from tsad_app.widgets import kept, paged
 from tsad_core import Result
 from tsad_core.evaluate import BackTest, Comparison, Failure, back_test, read_failures
 from tsad_core.figures import back_test_figure
@@ -52,7 +54,7 @@ def show(result: Result, comparison: Comparison) -> None:
 def _adding(result: Result) -> None:
     with st.popover("Import a log", icon=":material/upload:"):
         label = "A CSV or Excel file with a column of dates, and optionally component and sensors"
-        st.file_uploader(label, key="log-file", on_change=_import, args=[result])
+        take_upload(label, "log-file", lambda _, file: _import(result, file))
     with st.popover("Add a failure", icon=":material/add:"), st.form("failure", border=False):
         st.text_input("When it failed" if result.data.has_time else "The row at which it failed", key="failure-time")
         st.text_input("Component", key="failure-component", placeholder="Optional")
@@ -63,26 +65,15 @@ def _adding(result: Result) -> None:
 def _removing(failures: list[Failure]) -> None:
     with st.popover("Remove", icon=":material/close:"):
         for failure in paged(failures, _LISTED_A_PAGE, f"log-page-{len(failures)}"):
-            label = literal(" · ".join(filter(None, [str(failure.time), failure.component, *failure.sensors])))
-            removing = partial(_change, partial(_without, failure))
+            label = literal(_described(failure))
+            removing = partial(_remove, failure)
             st.button(label, f"remove-{failure}", icon=":material/close:", type="tertiary", on_click=removing)
 
 
 def _horizon(result: Result) -> int | str | None:
-    timed, key = result.data.has_time, f"horizon-{_data()}"
-    label = f"Horizon ({'days' if timed else 'rows'})"
-    length = st.number_input(
-        label,
-        0.001 if timed else 1.0,
-        1e5,
-        None,
-        1.0,
-        "%g",
-        key,
-        placeholder="Usual",
-        width=150,
-        persist_state="session",
-    )
+    timed, binding = result.data.has_time, kept(f"horizon-{_data()}", None)
+    label, least = ("Horizon (days)", 0.001) if timed else ("Horizon (rows)", 1.0)
+    length = st.number_input(label, least, 1e5, None, 1.0, "%g", placeholder="Usual", width=150, **binding)
     return None if length is None else f"{length:f}D" if timed else round(length)
 
 
@@ -104,12 +95,10 @@ def _models(comparison: Comparison, failures: list[Failure], horizon: int | str 
         st.dataframe(pd.DataFrame(totals).T.rename_axis("Model"))
 
 
-@telling_errors()
-def _import(result: Result) -> None:
-    if (file := st.session_state["log-file"]) is not None:
-        failures = read_failures(file, result.data)
-        _add(result, failures)
-        tell(f"Failures imported: {len(failures):,}.", "success")
+def _import(result: Result, file: IO[bytes]) -> None:
+    failures = read_failures(file, result.data)
+    _add(result, failures)
+    tell(f"Failures imported: {len(failures):,}.", "success")
 
 
 @telling_errors()
@@ -125,11 +114,16 @@ def _add(result: Result, failures: list[Failure]) -> None:
     _change(lambda log: list(dict.fromkeys([*log, *failures])))
 
 
-def _without(failure: Failure, log: list[Failure]) -> list[Failure]:
-    return [other for other in log if other != failure]
-
-
 @telling_errors()
+def _remove(failure: Failure) -> None:
+    _change(lambda log: [other for other in log if other != failure])
+    tell(f"Removed from the log: {_described(failure)}")
+
+
+def _described(failure: Failure) -> str:
+    return " · ".join(filter(None, [str(failure.time), failure.component, *failure.sensors]))
+
+
 def _change(how: Callable[[list[Failure]], list[Failure]]) -> None:
     def change(log: list[dict]) -> list[dict]:
         return [asdict(failure) for failure in how([Failure(**entry) for entry in log])]
