@@ -13,7 +13,7 @@ from tsad_app.cli import main
 from tsad_core import exports
 from tsad_core.figures.explanation import heatmap_figure, observed_figure
 from tsad_core.report import missed_faults, report_html
-from tsad_core.review import Review
+from tsad_core.review import Review, noting
 
 TAG = "</script><i>level</i>"
 
@@ -69,7 +69,8 @@ def test_users_text_stays_text():
 
 
 def test_a_report_does_not_grow_with_the_rows():
-    monitor = tsad.fit(plant(), "pca").tuned(threshold=8)
+    others = dict.fromkeys(plant().columns.drop("level"), 100)  # so that both have the same findings
+    monitor = tsad.fit(plant(), "pca", limits=others | {"level": 5}).tuned(threshold=8)
     small, large = (len(report_html(monitor.score(faulty(rows, length=rows // 9)))) for rows in (9000, 90_000))
     assert large < small + 100_000
 
@@ -130,3 +131,23 @@ def test_an_event_that_is_only_partly_a_false_alarm_gets_its_card_and_is_no_prec
     page = Page(report_html(result, review))
     assert page.tags.count("article") == 2 and "which was a false alarm" not in page.text
     assert re.search("Verdicts: 1 partly judged; 1 not yet.*Event 1.*Partly judged.*a test", page.text, re.DOTALL)
+
+
+def test_a_report_on_a_time_in_mid_fault_leads_with_the_condition():
+    new = plant(3000, 1).assign(pressure=lambda frame: frame["pressure"] + 0.3)
+    result = tsad.fit(plant(4000).rename(columns={"pressure": TAG}), "pca").score(new.rename(columns={"pressure": TAG}))
+    quiet = result.tuned(threshold=1e6)
+    review = noting(Review(), quiet.data, TAG, (0, 3000), "fault", "seal ordered")
+    page = Page(report_html(quiet, review))
+    in_order = ["1 condition stands at the end of the data", "has read 0.3", "No event was raised on top."]
+    assert re.search(".*".join([*in_order, "Condition 1", "Standing, confirmed", "seal ordered"]), page.text, re.DOTALL)
+    assert len(page.figures) == 3 and "i" not in page.tags and "<i>" not in json.dumps(page.figures)
+    assert "Condition standing" in [trace.get("name") for trace in page.figures[0]["data"]]
+
+
+def test_a_report_says_why_it_knows_nothing_of_conditions():
+    monitor = tsad.fit(plant(4000), "pca")
+    assert "too short to show slow faults" in report_html(monitor.score(plant(40, 1)))
+    assert "Retraining adds conditions." in report_html(
+        replace(monitor, behaviour=None, adapts=False).score(plant(300, 1))
+    )

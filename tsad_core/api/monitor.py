@@ -19,7 +19,7 @@ from tsad_core.prepare.names import require
 from tsad_core.prepare.timeline import Span
 from tsad_core.progress import Progress, Reporter
 from tsad_core.storage.files import replacing
-lazy from tsad_core.api.event_card import EventCard
+lazy from tsad_core.api.cards import ConditionCard, EventCard
 lazy from tsad_core.explain.graph import GraphView
 lazy from tsad_core.figures.graph import graph_figure
 lazy from tsad_core.figures.timeseries import score_figure
@@ -121,6 +121,18 @@ class Result(ScoredData):
         table = np.full((len(self.data), (sources >= 0).sum()), np.nan, np.float32)
         table[rows] = found.reshape(len(rows), table.shape[1])
         return pd.DataFrame(table, self.index, [names[source] for source in sources if source >= 0], copy=False)
+
+    def condition(self, number: int, review: Review | None = None) -> ConditionCard:
+        """What can be said of one condition.
+
+        Args:
+            number: Its number in `conditions`.
+            review: Verdicts, for its `note` and whether it is `confirmed`.
+
+        Example:
+            print(result.condition(1).sentence)
+        """
+        return ConditionCard.of(self, number, review)
 
     def figure(self) -> go.Figure:
         """The score over time, as on the Detect page."""

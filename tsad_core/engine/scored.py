@@ -113,6 +113,16 @@ class ScoredData(RowSeries):
         """`expected` for some row positions, without working out the rest."""
         return self._in_units(self.scores.expected, start, stop)
 
+    def normal_between(self, start: int, stop: int) -> pd.DataFrame | None:
+        """`normal` for some row positions, without working out the rest."""
+        return self._in_units(self.course.normal if self.course else None, start, stop)
+
+    def offsets_at(self, positions: np.ndarray) -> pd.DataFrame:
+        """`offsets` at some row positions, without working out the rest."""
+        assert self.course is not None
+        offsets = self.course.judged(self.monitor).verdicts.offset[self.course.verdict[positions]]
+        return pd.DataFrame(offsets * self.monitor.preparation.scaling.scale, positions, self.monitor.sensors)
+
     def limiting(self, limits: Mapping[str, float | None]) -> Self:
         """The conditions under other limits, at once. The scores are kept: scoring again brings them up to date."""
         return replace(self, monitor=self.monitor.limiting(limits))

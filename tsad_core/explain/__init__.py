@@ -1,10 +1,14 @@
 """Why the score was high: facts in the sensors' own units, a sentence, look-alikes and drift."""
 
 from tsad_core.explain.drift import drift  # not lazy: the module of the same name would take its place
+lazy from tsad_core.explain.condition import ConditionExplanation, explained_conditions, worst_first
 lazy from tsad_core.explain.deviation import blame, has_expected
 lazy from tsad_core.explain.embeddings import Alignment, Embedded, set_apart, unit_length
 lazy from tsad_core.explain.explanation import Explanation
+lazy from tsad_core.explain.facts import judged_unit
 lazy from tsad_core.explain.graph import GraphView, Moment, group_name, telling_moment
+lazy from tsad_core.explain.health import outlook_sentences, sensor_sentence, unjudged
+lazy from tsad_core.explain.lasting import condition_sentence
 lazy from tsad_core.explain.layers import SCORES, Layers
 lazy from tsad_core.explain.projections import METHODS, Projection, clusters, project
 lazy from tsad_core.explain.sampling import nearest_scored, surroundings
@@ -13,6 +17,7 @@ __all__ = [
     "METHODS",
     "SCORES",
     "Alignment",
+    "ConditionExplanation",
     "Embedded",
     "Explanation",
     "GraphView",
@@ -21,13 +26,20 @@ __all__ = [
     "Projection",
     "blame",
     "clusters",
+    "condition_sentence",
     "drift",
+    "explained_conditions",
     "group_name",
     "has_expected",
+    "judged_unit",
     "nearest_scored",
+    "outlook_sentences",
     "project",
+    "sensor_sentence",
     "set_apart",
     "surroundings",
     "telling_moment",
     "unit_length",
+    "unjudged",
+    "worst_first",
 ]

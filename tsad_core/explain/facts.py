@@ -1,9 +1,11 @@
 """What each sensor did over some rows, in its own units."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from tsad_core.engine.model import TrainedModel
 from tsad_core.engine.scored import ScoredData
 from tsad_core.explain import deviation
 from tsad_core.explain.deviation import possible_expected
@@ -118,9 +120,12 @@ def first_judged(result: ScoredData, sensor: str, row: int) -> bool:
 
 
 def judged_unit(result: ScoredData, at: int) -> str:
+    return unit_as_judged(result.monitor, result.data.units, at)
+
+
+def unit_as_judged(monitor: TrainedModel, units: Mapping[str, str], at: int) -> str:
     """A counter is judged by its rise in one step."""
-    monitor = result.monitor
-    unit = result.data.units.get(monitor.sensors[at], "")
+    unit = units.get(monitor.sensors[at], "")
     return f"{unit} in {describe_rows(1, monitor.step)}".strip() if monitor.preparation.scaling.is_counter[at] else unit
 
 

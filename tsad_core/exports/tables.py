@@ -37,6 +37,20 @@ def events_table(events: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns={"duration": "duration_s" if timed else "duration_rows"}).reset_index()
 
 
+def conditions_table(conditions: pd.DataFrame) -> pd.DataFrame:
+    """A frame such as `result.conditions`. The name of its `rate` says what that is per."""
+    timed = conditions["onset"].dtype.kind == "M"
+    table = conditions if timed else conditions.assign(cleared=conditions["cleared"].convert_dtypes())
+    return table.rename(columns={"rate": "rate_per_day" if timed else "rate_per_row"}).reset_index()
+
+
+def expected_table(result: ScoredData) -> pd.DataFrame:
+    """What each sensor should have read, in its own units. Drivers are left out."""
+    if result.normal is None:
+        raise TsadError("This model has not learnt what each sensor should read. Train it again for expected values.")
+    return row_table(result.normal.drop(columns=result.monitor.drivers))
+
+
 def filled_table(result: ScoredData) -> pd.DataFrame:
     """The readings, with the model's values in the gaps. The last column names the sensors filled in each row."""
     if not result.monitor.detector.takes_gaps or result.expected is None:

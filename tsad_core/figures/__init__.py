@@ -2,7 +2,6 @@
 
 lazy from tsad_core.figures.attention import MOST_MATRIX_SENSORS, attention_figure, neighbours_figure
 lazy from tsad_core.figures.axis import RowSpan, TimeAxis
-lazy from tsad_core.figures.backtest import back_test_figure
 lazy from tsad_core.figures.comparison import curves_figure, scores_figure
 lazy from tsad_core.figures.embeddings import (
     Kind,
@@ -24,6 +23,7 @@ lazy from tsad_core.figures.explanation import (
     own_shading,
 )
 lazy from tsad_core.figures.graph import graph_figure
+lazy from tsad_core.figures.health import condition_figure, deviation_figure, health_figure, life, sensors_by_health
 lazy from tsad_core.figures.healthy import healthy_shadings, overview_figure, sparkline
 lazy from tsad_core.figures.lasso import apart_figure, chosen_figure
 lazy from tsad_core.figures.layers import layers_figure, profile_figure
@@ -54,20 +54,23 @@ __all__ = [
     "apart_figure",
     "around",
     "attention_figure",
-    "back_test_figure",
     "blame_figure",
     "blame_shades",
     "card_figure",
     "chosen_figure",
     "compact",
+    "condition_figure",
     "curves_figure",
+    "deviation_figure",
     "event_shading",
     "graph_figure",
+    "health_figure",
     "healthy_shadings",
     "heatmap_figure",
     "label_kinds",
     "label_shading",
     "layers_figure",
+    "life",
     "live_figure",
     "loss_figure",
     "map_figure",
@@ -81,6 +84,7 @@ __all__ = [
     "score_shades",
     "scores_figure",
     "selected_shading",
+    "sensors_by_health",
     "sensors_figure",
     "sparkline",
     "theme",

@@ -132,6 +132,11 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:,.{digits}g}"
 
 
+def signed(value: float) -> str:
+    """A deviation, with its sign and two digits."""
+    return ("\N{MINUS SIGN}" if value < 0 else "+") + number(abs(value), 2)
+
+
 def percent(share: float) -> str:
     """As the metrics are written. A dash for NaN."""
     return metrics.percent(share) if math.isfinite(share) else "–"

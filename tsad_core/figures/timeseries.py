@@ -37,6 +37,15 @@ def event_shading(result: ScoredData) -> Shading:
     return Shading("Event", result.events[["first_row", "last_row"]].to_numpy() + np.array([0, 1]), theme.ALARM)
 
 
+def standing_shading(result: ScoredData) -> Shading:
+    """Rows that are not in alarm, and yet not normal."""
+    return Shading("Condition standing", streak_bounds(result.state_codes == STATES.index("standing")), theme.STANDING)
+
+
+def outside_shading(result: ScoredData) -> Shading:
+    return Shading("Outside what was learnt", streak_bounds(result.outside.to_numpy()), theme.LABEL, "\\")
+
+
 def selected_shading(rows: RowSpan) -> Shading:
     """An outline, so that an event's own shading shows through."""
     return Shading("Selected", [rows], theme.SELECTED, outline=True)
@@ -108,7 +117,7 @@ def score_figure(
     """
     axis, rows = TimeAxis(result.data), rows or (0, len(result.data))
     labels = result.data.labels if labels is None else labels
-    shadings = [event_shading(result), *unscored_shadings(result)]
+    shadings = [standing_shading(result), event_shading(result), *unscored_shadings(result)]
     shadings += [] if labels is None else [label_shading(labels)]
     shadings += [] if selected is None else [selected_shading(selected)]
     scale = score_axis(result)

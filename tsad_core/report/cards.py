@@ -18,7 +18,14 @@ _WENT = {"high": "↑ high", "low": "↓ low", "noisy": "↕ both ways", "rose":
 
 def title(explanation: Explanation) -> str:
     """Rows without an event get a card only if they are a known fault."""
-    return f"Event {explanation.event:,}" if explanation.event else "Missed event"
+    if explanation.event:
+        return f"Event {explanation.event:,}"
+    return "Known fault" if had_condition(explanation.result, explanation.start, explanation.stop) else "Missed event"
+
+
+def had_condition(result: ScoredData, start: int, stop: int) -> bool:
+    """Whether one was raised during these rows. One that stood before is no sign that they were noticed."""
+    return bool(result.conditions["raised_row"].between(start, stop - 1).any())
 
 
 def span(result: ScoredData, start: int, stop: int) -> str:

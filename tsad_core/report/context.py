@@ -14,12 +14,14 @@ from tsad_core.engine.model import TrainedModel
 from tsad_core.engine.scored import ScoredData
 from tsad_core.engine.series import STATES
 from tsad_core.evaluate.truth import Truth
+from tsad_core.explain.condition import explained_conditions
 from tsad_core.figures import theme
 from tsad_core.models.registry import MODELS
 from tsad_core.plurals import counted
 from tsad_core.prepare.names import listed
 from tsad_core.prepare.timeline import describe_rows, place, run_starts
-from tsad_core.report.cards import length
+from tsad_core.report.cards import had_condition, length
+from tsad_core.report.conditions import condition_summary
 from tsad_core.review import PARTLY_JUDGED, VERDICTS, Review
 
 _MOST_SPANS = 12
@@ -32,7 +34,8 @@ def summary(result: ScoredData, review: Review) -> list[str]:
     events, counts = review.events(result), _state_counts(result)
     scored = counts["normal"] + counts["alarm"] + counts["standing"]
     if events.empty:
-        said = ["No event was raised." if scored else "No row could be scored, so nothing was monitored."]
+        none = "No event was raised on top." if counts["standing"] else "No event was raised."
+        said = [none if scored else "No row could be scored, so nothing was monitored."]
     else:
         share = theme.percent(counts["alarm"] / scored)
         said = [f"{counted(len(events), 'event')} kept the alarm on for {share} of the monitored time."]
@@ -44,11 +47,16 @@ def summary(result: ScoredData, review: Review) -> list[str]:
         ]
         waiting = f"; {verdicts['']:,} not yet reviewed" if verdicts[""] else ""
         said.append(f"Verdicts: {', '.join(judged)}{waiting}." if judged else "None has been reviewed yet.")
-    if missed := len(missed_faults(result, review)):
-        said.append(f"{counted(missed, 'known fault')} raised no alarm.")
+    if missed := missed_faults(result, review):
+        told = sum(had_condition(result, *rows) for rows in missed)
+        during = "it" if len(missed) == 1 else f"{told:,} of them"
+        anyway = f", but a condition was raised during {during}" * bool(told)
+        said.append(f"{counted(len(missed), 'known fault')} raised no alarm{anyway}.")
     if result.alarm.iloc[-1]:
         said.append("The alarm was still on at the end of the data.")
-    return said
+    if result.conditions["cleared"].notna().all() and (len(events) or result.conditions.empty):
+        return said + (condition_summary(result) if scored else [])
+    return [*condition_summary(result), explained_conditions(result, review)[0].sentence, *said]
 
 
 def missed_faults(result: ScoredData, review: Review) -> list[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """What people made of the findings: a Verdict on a period, the Review that holds them, and its History."""
 
+from tsad_core.review.conditions import about_sensor, noting
 from tsad_core.review.files import read_verdicts
 from tsad_core.review.history import Change, Edit, History
 from tsad_core.review.judgement import PARTLY_JUDGED, Judgement
@@ -16,5 +17,7 @@ __all__ = [
     "Judgement",
     "Review",
     "Verdict",
+    "about_sensor",
+    "noting",
     "read_verdicts",
 ]
