@@ -67,18 +67,18 @@ def _judge_names(given: tuple[str, ...]) -> tuple[tuple[str, ...], frozenset[str
 
 def table_of(frame: pd.DataFrame) -> Table:
     """With an index of times as its first column."""
-    if isinstance(frame.index, pd.DatetimeIndex):
-        frame = frame.reset_index(names=frame.index.name or "time", allow_duplicates=True)
-    return Table(dict(zip(unique_names(frame.columns), (_cells(column) for _, column in frame.items()), strict=True)))
+    timed = [(frame.index.name or "time", frame.index.to_series())] if isinstance(frame.index, pd.DatetimeIndex) else []
+    named = [*timed, *frame.items()]
+    return Table(dict(zip(unique_names(name for name, _ in named), (_cells(cells) for _, cells in named), strict=True)))
 
 
 def _converted(frame: pd.DataFrame, odd: list[str]) -> Dataset:
     """Only the columns that may be more than plain sensors go through the rules, which spares copying the rest."""
-    plain = [name for name in frame.columns if name not in odd]
-    may_be_long, vouched = len(plain) <= 3, any(map(words.names_quality, odd))
-    ruled = frame if may_be_long or vouched else frame.drop(columns=[name for name in plain if name not in ("x", "X")])
-    has_time = isinstance(frame.index, pd.DatetimeIndex)
-    table = table_of(ruled.rename_axis(_INDEX) if has_time else ruled)
+    names, has_time = frame.columns.tolist(), isinstance(frame.index, pd.DatetimeIndex)
+    may_be_long, vouched = len(names) - len(odd) <= 3, any(map(words.names_quality, odd))
+    ruled = {name: frame[name] for name in names if may_be_long or vouched or name in odd or name in ("x", "X")}
+    timed = {_INDEX: frame.index.to_series()} if has_time else {}
+    table = Table({name: _cells(column) for name, column in (timed | ruled).items()})
     assembler = Assembler(Choices({"tag": None if may_be_long else NONE, "time": _INDEX if has_time else None}))
     assembler.learn(table)
     roles = assembler.roles
@@ -97,11 +97,13 @@ def _converted(frame: pd.DataFrame, odd: list[str]) -> Dataset:
     if index is None and roles.time:
         index = assembler.times(table).rename(roles.time[0])
         index = index if index.hasnans else unfolded(index, None, assembler.choices, None, True).rename(index.name)
-    shared = {name for name in roles.others if frame[name].dtype == np.float64 and name not in roles.quality}
+    shared = {name for name in roles.others if ruled[name].dtype == np.float64 and name not in roles.quality}
     roles.others = [name for name in roles.others if name not in shared]
     data = assembler.in_place(table, frame.index if index is None else index)
-    frame = frame.drop(columns=[name for name in ruled.columns if name not in (*shared, *data.sensors)])
-    frame = frame.set_axis(data.frame.index).assign(**{name: cells.to_numpy() for name, cells in data.frame.items()})
+    unused = ruled.keys() - {*shared, *data.sensors}
+    frame = (frame.drop(columns=unused) if unused else frame).set_axis(data.frame.index)
+    for name, values in zip(data.sensors, data.frame.to_numpy().T, strict=True):
+        frame[name] = values
     return replace(data, frame=frame, options={})
 
 
@@ -110,6 +112,8 @@ def _cells(column: pd.Series) -> pl.Series:
         return pl.Series(column.to_numpy(float, na_value=np.nan), nan_to_null=True)
     if column.dtype.kind == "M" and getattr(column.dtype, "tz", None) is not None:
         column = column.dt.tz_convert("UTC")
+    elif column.dtype.kind == "M":
+        return pl.Series(column.to_numpy().astype("datetime64[us]"))
     return tidied(pl.Series(column if column.dtype.kind in "mM" else column.astype("str")))
 
 

@@ -12,6 +12,9 @@ import polars as pl
 from tsad_core.errors import TsadError
 from tsad_core.ingest.options import listed
 
+_TRIMMED = pl.col(pl.String).str.strip_chars(' \t\r\n\xa0\u202f\ufeff\0\x1a"')
+STRIPPED = pl.when(_TRIMMED != "").then(_TRIMMED)  # each column of text, with null for a blank
+
 
 @dataclass
 class Table:
@@ -92,13 +95,8 @@ def tidied(cells: pl.Series) -> pl.Series:
     if kind in (pl.Date, pl.Datetime):
         return cells.cast(pl.Datetime("us")) if kind == pl.Date else cells.dt.cast_time_unit("us")
     if kind in (pl.String, pl.Categorical, pl.Enum, pl.Time):
-        return cells.cast(pl.String).to_frame().select(stripped(pl.first())).to_series()
+        return cells.cast(pl.String).to_frame().select(STRIPPED).to_series()
     return pl.Series([None] * len(cells), dtype=pl.Float64)
-
-
-def stripped(text: pl.Expr) -> pl.Expr:
-    text = text.str.strip_chars(' \t\r\n\xa0\u202f\ufeff\0\x1a"')
-    return pl.when(text != "").then(text)
 
 
 def distinct(cells: pl.Series) -> list[str]:
@@ -113,7 +111,7 @@ def rows_with(cells: pl.Series, texts: list[str]) -> np.ndarray:
 def sample(cells: pl.Series, size: int = 30) -> pl.Series:
     """Filled cells from all along a column."""
     cells = cells.drop_nulls()
-    return cells.gather_every(len(cells) // size | 1)
+    return cells.gather_every(len(cells) // size | 1) if len(cells) > size else cells
 
 
 def codes_of(cells: pl.Series) -> tuple[np.ndarray, list[str]]:

@@ -138,6 +138,7 @@ def is_unit(text: str) -> bool:
     return _UNIT.fullmatch(text) is not None and text not in set("abcfjknvwBGHST")
 
 
+@lru_cache(maxsize=2**15)
 def unit_in_name(name: str) -> str | None:
     """The unit of "TI204 [°C]" or "Flow (m3/h)". Brackets may also hold an index or a remark."""
     match = re.search(r"\[([^\[\]]{1,16})\]$|\(([^()]{1,16})\)$", name)

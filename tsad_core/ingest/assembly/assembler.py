@@ -13,7 +13,7 @@ from tsad_core.errors import TsadError
 from tsad_core.ingest.assembly.arrivals import Arrivals
 from tsad_core.ingest.assembly.holding import Hold
 from tsad_core.ingest.assembly.label_files import LabelsFile
-from tsad_core.ingest.assembly.long_tables import Tags, check_grid, lined_up, rows_by_code
+from tsad_core.ingest.assembly.long_tables import Tags, check_grid, lined_up
 from tsad_core.ingest.assembly.machines import Machines
 from tsad_core.ingest.assembly.remarks import not_blank, not_remarks
 from tsad_core.ingest.assembly.row_order import Placing
@@ -206,7 +206,7 @@ class Assembler:
             return np.arange(len(table))
         if series is None or not self.roles.tag:
             return keys
-        return lined_up(keys, rows_by_code(series), self.choices, self._arrivals is not None)
+        return lined_up(keys, series, self.choices, self._arrivals is not None)
 
     def _ready(self, table: Table, keys: np.ndarray, tags: np.ndarray | None, last: bool) -> np.ndarray:
         """Narrow the table to the rows that can be given now, and flag them."""

@@ -20,6 +20,11 @@ class Hold:
     def keeps_pace(self) -> bool:
         return self.intervals.count(1) * 2 >= len(self.intervals) > 0
 
+    def keep_up(self, values: np.ndarray) -> None:
+        """The tag has a reading in each of these rows."""
+        intervals = [*self.intervals, *filter(None, [self.age]), *[1] * min(len(values) - 1, _MEMORY)]
+        self.value, self.age, self.intervals = float(values[-1]), 1, intervals[-_MEMORY:]
+
     def fill(self, values: np.ndarray, reports: np.ndarray, on_change: bool, runs: np.ndarray | None) -> int:
         """Carry readings on in place, and count the cells filled. `reports` are the rows with a value or status word.
 

@@ -1,5 +1,7 @@
 """Lining up the tags of a long table, whose times need not agree."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -35,9 +37,10 @@ class Tags:
     def codes(self, cells: pl.Series) -> np.ndarray:
         """Each row's position among the tags. A no-break space doesn't make another tag."""
         codes, written = codes_of(cells)
-        names = [unique_names([name.replace("\xa0", " ")])[0] for name in written]
+        names = [name if name in self.holds else unique_names([name.replace("\xa0", " ")])[0] for name in written]
         self.holds |= {name: Hold() for name in names if name not in self.holds}
-        return pd.Index(list(self.holds)).get_indexer(names)[codes]
+        positions = {name: position for position, name in enumerate(self.holds)}
+        return np.array([positions[name] for name in names])[codes]
 
     def markers(self, table: Table, roles: Roles) -> list[str]:
         """Rare tags that never have a good reading: a logger's notes to itself, such as that it was stopped."""
@@ -66,7 +69,16 @@ class Tags:
         rows_of = dict(zip(self.holds, rows_by_code(codes, len(self.holds)), strict=True))
         cells, bad = table.columns[value].rechunk(), roles.disowned(table, value)
         on_change, merged, held, silent = list(choices.made.get("on_change", ())), 0, 0, 0
-        for name, rows in rows_of.items():
+        grid = sensors.values  # a tag's place in it is never after its code, so it is read before it is written over
+        grid[:] = np.nan
+        if sensors.mark == "." or not is_text(cells):
+            numbers = np.where(False if bad is None else bad, np.nan, cells.cast(pl.Float64, strict=False).to_numpy())
+            grid[codes, placing.of_rows(np.arange(len(codes))).target] = numbers
+        for (name, rows), values, is_full in zip(rows_of.items(), grid, np.isfinite(grid).all(axis=1), strict=True):
+            if is_full and len(rows) == placing.size:
+                sensors.add_numbers(name, values)
+                self.holds[name].keep_up(values)
+                continue
             own = placing.of_rows(rows)
             if not sensors.add(name, cells.gather(rows), own, None if bad is None else bad[rows]):
                 continue
@@ -85,13 +97,14 @@ class Tags:
 
 
 def rows_by_code(codes: np.ndarray, count: int = 0) -> list[np.ndarray]:
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=count))[:-1])
+    order, stops = np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=count)).tolist()
+    return [order[start:stop] for start, stop in pairwise([0, *stops])]
 
 
-def lined_up(times: np.ndarray, tags: list[np.ndarray], choices: Choices, in_pieces: bool) -> np.ndarray:
+def lined_up(times: np.ndarray, series: np.ndarray, choices: Choices, in_pieces: bool) -> np.ndarray:
     """Each reading's time in microseconds; moved to the nearest usual step if the tags have times of their own."""
     seconds = choices.made.get("tag_step", choices.hints.get("tag_step") if in_pieces else choices.firm("tag_step"))
-    if seconds is None and (step := _common_step([times[rows] for rows in tags], times, 20 if in_pieces else 2)):
+    if seconds is None and (step := _common_step(times, series, 20 if in_pieces else 2)):
         seconds = choices.hints.get("tag_step", step / _SECOND)
     if not seconds:
         return times
@@ -102,12 +115,14 @@ def lined_up(times: np.ndarray, tags: list[np.ndarray], choices: Choices, in_pie
     return snapped
 
 
-def _common_step(tags: list[np.ndarray], times: np.ndarray, fewest: int) -> int | None:
+def _common_step(times: np.ndarray, series: np.ndarray, fewest: int) -> int | None:
     """None if the tags share their times, or none has the `fewest` readings that it takes to tell."""
-    own = list(map(_ascending, tags))
-    if (most := max(map(len, own))) < fewest or len(pd.unique(times)) <= 1.2 * most:
+    if (count := len(pd.unique(times))) < fewest:
         return None
-    paces = [np.quantile(np.diff(series), 0.25, method="lower") for series in own if len(series) > 1]
+    own = [_ascending(times[rows]) for rows in rows_by_code(series)]
+    if not fewest <= max(map(len, own)) < count / 1.2:
+        return None
+    paces = [np.quantile(np.diff(one), 0.25, method="lower") for one in own if len(one) > 1]
     return int(_ROUND_STEPS[np.argmin(np.abs(np.log(_ROUND_STEPS / np.quantile(paces, 0.25, method="lower"))))])
 
 

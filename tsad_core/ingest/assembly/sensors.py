@@ -21,7 +21,7 @@ class Sensors:
         self.values = np.empty((most, rows))
         self.names: list[str] = []
         self.units: dict[str, str] = {}
-        self._mark, self._kinds, self._choices = mark, kinds, choices
+        self.mark, self._kinds, self._choices = mark, kinds, choices
         self._missing = Counter[str]()
         self.states: dict[str, dict[str, float]] = {}
         self.out_of_range: dict[str, np.ndarray] = {}
@@ -30,18 +30,13 @@ class Sensors:
 
     def add(self, name: str, cells: pl.Series, placing: Placing, bad: np.ndarray | None = None) -> bool:
         """Whether the column is a sensor. `bad` flags readings that their quality column disowns."""
-        signal = to_signal(
-            name,
-            cells,
-            self._mark,
-            self._kinds.get(name),
-            "tag" in self._choices.made and self._choices.made["tag"] != NONE,
-        )
+        is_tag = self._choices.made.get("tag", NONE) != NONE
+        signal = to_signal(name, cells, self.mark, self._kinds.get(name), is_tag)
         if signal.kind == "text" or (signal.kind == "states" and self._choices.made.get("states") == [NONE]):
             self._text.append(name)
             return False
         if signal.kind != "empty":
-            self._kinds[name] = signal.kind
+            self._kinds.setdefault(name, signal.kind)
         elif name not in self._kinds and not signal.missing and _names_no_sensor(name):
             return False
         values = signal.values
@@ -59,6 +54,14 @@ class Sensors:
         if unit := signal.unit or words.unit_in_name(name):
             self.units[name] = unit
         return True
+
+    def add_numbers(self, name: str, values: np.ndarray) -> None:
+        """A sensor with a finite number in each row needs no rules."""
+        self.values[len(self.names)] = values
+        self.names.append(name)
+        self._kinds.setdefault(name, "numbers")
+        if unit := words.unit_in_name(name):
+            self.units[name] = unit
 
     def frame(self, index: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(self.values[: len(self.names)].T, index, self.names, copy=False)

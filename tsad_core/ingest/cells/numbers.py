@@ -69,7 +69,7 @@ def decimal_mark(columns: Iterable[pl.Series], choices: Choices) -> str:
     """The mark for cells such as 1.234 in columns that hold no proof of their own."""
     if mark := choices.firm("decimal") or choices.made.get("decimal"):
         return choices.made.setdefault("decimal", mark)
-    texts = [cells for cells in columns if cells.dtype == pl.String]
+    texts = [cells for cells in columns if cells.dtype == pl.String and cells.str.contains("[.,]").any()]
     if not texts:
         return "."
     sample = pl.concat([cells.gather_every(len(cells) // 500 + 1) for cells in texts])

@@ -97,8 +97,12 @@ def parse_times(columns: dict[str, pl.Series], choices: Choices) -> pd.DatetimeI
         cells = _joined(columns)
     form = choices.preferred("date_format")
     if cells.dtype == pl.Datetime:
-        cells = cells.set(~cells.dt.year().is_between(YEARS.start, YEARS.stop).fill_null(False), None)
-        return pd.DatetimeIndex(cells.to_pandas())
+        instants, zone = cells.to_numpy(), getattr(cells.dtype, "time_zone", None)
+        years = instants.astype("datetime64[Y]").astype(np.int64) + 1970
+        times = pd.DatetimeIndex(
+            np.where((years >= YEARS.start) & (years <= YEARS.stop), instants, np.datetime64("NaT", "us"))
+        )
+        return times.tz_localize("UTC").tz_convert(zone) if zone else times
     if form and "%" in form:
         times = _by_format(as_text(cells), form, choices)
         if "date_format" in choices.given or times.notna().mean() > 0.5:

@@ -40,7 +40,7 @@ def state_number(word: str) -> float:
 def to_signal(name: str, cells: pl.Series, mark: str = ".", known: Kind | None = None, is_tag: bool = False) -> Signal:
     """`known` is the column's kind where the user or earlier rows have settled it. A long table's tag `is_tag`."""
     if not is_text(cells):
-        return _finite(Signal(cells.to_numpy(), "numbers" if cells.count() else "empty"))
+        return _finite(Signal(cells.to_numpy(), "numbers" if cells.null_count() < len(cells) else "empty"))
     if mark == "," or cells.str.contains(",", literal=True).any():
         mark = shown_mark(cells) or mark
     plain = cells if mark == "." else cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)

@@ -16,7 +16,7 @@ from tsad_core.ingest.formats.header import HEAD_ROWS, Row, cell_kind, find_head
 from tsad_core.ingest.formats.text import text_blocks
 from tsad_core.ingest.limits import check_limit, reading_as
 from tsad_core.ingest.options import SEPARATORS, Choices
-from tsad_core.ingest.table import Table, is_text, stripped
+from tsad_core.ingest.table import STRIPPED, Table, is_text
 
 _PLAIN = re.compile(r"|(?i:nan)|[-+]?(?:0|[1-9]\d{0,14})?(?:\.\d*)?(?<![-+])(?:[eE][-+]?\d+)?")
 _STARTS_READING = re.compile(r'"?[-+.\d]|.*\d\d:\d\d')
@@ -154,7 +154,7 @@ class LineParser:
             cells = self._parsed(lines, self._schema)
         except pl.exceptions.PolarsError:
             return self._cells_with_words(lines)
-        return cells.with_columns(stripped(pl.col(pl.String)))
+        return cells.with_columns(STRIPPED)
 
     def _cells_with_words(self, lines: str) -> pl.DataFrame:
         schema: dict[str, type[pl.DataType]] = dict.fromkeys(self._schema, pl.String)
@@ -163,7 +163,7 @@ class LineParser:
         except pl.exceptions.PolarsError:  # polars refuses a quote inside a cell, as in 5" pipe
             rows = [(row + [""] * len(schema))[: len(schema)] for _, row in _rows(lines.split("\n"), self.separator)]
             cells = pl.DataFrame(rows, schema, orient="row")
-        cells = cells.select(stripped(pl.all()))
+        cells = cells.select(STRIPPED)
         numbers = cells.cast(self._schema, strict=False)  # type: ignore[arg-type]
         pairs = zip(numbers, cells, strict=True)
         return pl.DataFrame([number if number.null_count() == text.null_count() else text for number, text in pairs])

@@ -12,7 +12,7 @@ from tsad_core.errors import TsadError
 from tsad_core.ingest.formats.header import HEAD_ROWS, Row, cell_kind, find_header
 from tsad_core.ingest.limits import check_limit, reading_as
 from tsad_core.ingest.options import Choices, Question, listed
-from tsad_core.ingest.table import Table, as_text, stripped
+from tsad_core.ingest.table import Table, as_text, tidied
 
 _FILLED_CELL = r"""[<:]c (?:[^>]* )?r=["'][A-Z]{1,3}[0-9]{1,10}["'](?:[^>]*[^/>])?>"""
 _NEW_ERROR = re.compile(rb"v>#(?!DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
@@ -110,10 +110,10 @@ def _readings(text: pl.DataFrame) -> float:
 
 
 def _column(text: pl.Series, exact: pl.Series) -> pl.Series:
-    cell = stripped(pl.col("text")).str.replace("^1899-12-3[01] ", "")  # a time of day comes with Excel's day zero
+    cell = pl.col("text").str.replace("^1899-12-3[01] ", "")  # a time of day comes with Excel's day zero
     is_number = cell.str.contains(r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?$") & pl.col("exact").is_not_null()
     is_number &= ~cell.str.contains(r"\.[0-9]*0$").any()  # only text has a trailing zero, and 1.000 may be a thousand
-    cells = pl.DataFrame({"text": text, "exact": exact, "written": as_text(exact)}).with_columns(
+    cells = pl.DataFrame({"text": tidied(text), "exact": exact, "written": as_text(exact)}).with_columns(
         text=pl.when(is_number).then("written").otherwise(cell), exact=pl.when(is_number).then("exact")
     )
     return cells["exact"] if cells["exact"].count() == cells["text"].count() else cells["text"]
