@@ -32,7 +32,8 @@ def tradeoff(result: ScoredData, labels: pd.Series | np.ndarray | None = None) -
 
 def sweep_of(result: ScoredData) -> Sweep:
     monitor = result.monitor
-    return Sweep(result.scores.score, result.follows, monitor.policy, monitor.step, monitor.healthy_scores)
+    blame = result.scores.contributions if monitor.event_builder().splits else None
+    return Sweep(result.scores.score, result.follows, monitor.policy, monitor.step, monitor.healthy_scores, blame)
 
 
 def distributions(result: ScoredData) -> pd.DataFrame:

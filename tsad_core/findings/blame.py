@@ -41,3 +41,12 @@ def surges(blame: np.ndarray, rows: np.ndarray) -> np.ndarray:
         left = np.flatnonzero(found)
         found[left] = level[left] > _SURGE * blame[rows[left] - back, leader[left]]
     return found
+
+
+def first_of_each(surging: np.ndarray) -> list[int]:
+    """Of the rows at which a sensor surges, those that begin a fault: the next few rows belong to the same one."""
+    firsts: list[int] = []
+    for row in surging.tolist():
+        if not firsts or row - firsts[-1] >= SURGE_ROWS:
+            firsts.append(row)
+    return firsts

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from tsad_core.findings.blame import NAMED_SENSORS, SURGE_ROWS, most_blamed, summed, surges
+from tsad_core.findings.blame import NAMED_SENSORS, SURGE_ROWS, first_of_each, most_blamed, summed, surges
 from tsad_core.findings.policy import Policy
 
 OPEN = np.iinfo(np.int64).min  # `cleared`, while an event is still on
@@ -140,11 +140,7 @@ class EventBuilder:
         began[0] = self.earlier["first_row"] if self.earlier else began[0]
         rows = old + np.flatnonzero(alarm[old:] & (new.score > self.policy.threshold))
         rows = rows[trace.numbers[rows] - began[np.searchsorted(spans[:, 0], rows, "right") - 1] >= SURGE_ROWS]
-        cuts: list[int] = []
-        for row in rows[surges(blame, rows + len(blame) - len(alarm))].tolist():
-            if not cuts or row - cuts[-1] >= SURGE_ROWS:
-                cuts.append(row)
-        if not cuts:
+        if not (cuts := first_of_each(rows[surges(blame, rows + len(blame) - len(alarm))])):
             return spans
         alarmed = np.flatnonzero(alarm)
         stops = alarmed[np.searchsorted(alarmed, cuts) - 1] + 1

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from tsad_core.compute.streaks import streak_lengths
+from tsad_core.findings.blame import SURGE_ROWS, first_of_each, surges
 from tsad_core.findings.policy import Policy
 
 _LEVELS = 24
+_ROWS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +21,7 @@ class Sweep:
     policy: Policy
     step: int | None
     healthy_scores: np.ndarray
+    blame: np.ndarray | None = None  # given where a fault in another sensor opens an event within an alarm
 
     def thresholds(self) -> np.ndarray:
         """From the healthy median to the top score, and closer together where the scores are."""
@@ -40,7 +44,9 @@ class Sweep:
             kept = streak_lengths(~(score >= policy.clear_level)) <= off_delay + merge + 1
             score, follows, positions = score[kept], follows[kept], positions[kept]
             alarm, episodes = policy.episodes(score, follows, self.step)
-            yield positions[alarm], len(episodes)
+            onsets, rows = positions[episodes[:, 0]], positions[alarm & (score > threshold) & self._surging[positions]]
+            rows = rows[rows - onsets[np.searchsorted(onsets, rows, "right") - 1] >= SURGE_ROWS]
+            yield positions[alarm], len(episodes) + len(first_of_each(rows))
 
     def threshold_within(self, events: float) -> float:
         """The lowest threshold that gives at most so many events, sought from the policy's own.
@@ -53,6 +59,15 @@ class Sweep:
         lowest = start + int(np.argmax(counts[start:] <= events))
         finer = np.linspace(levels[max(lowest - 1, start)], levels[lowest], _LEVELS // 2)
         return float(finer[np.argmax(self._counts(finer) <= events)])
+
+    @cached_property
+    def _surging(self) -> np.ndarray:
+        flags = np.zeros(len(self.score), bool)
+        if self.blame is not None:
+            high = np.flatnonzero(self.score > self.thresholds().min(initial=self.policy.threshold))
+            for rows in np.array_split(high, 1 + len(high) // _ROWS_AT_ONCE):
+                flags[rows] = surges(self.blame, rows)
+        return flags
 
     def _counts(self, thresholds: np.ndarray) -> np.ndarray:
         return np.array([count for _, count in self.alarms(thresholds)])
