@@ -84,8 +84,18 @@ def test_a_retrained_model_knows_what_it_has_learnt(step):
     data = training_data(healthy, result, review)
     after = refit(result.monitor, data).score(new)
     learnt = normal_rows(result, review)
-    assert (rows_in(after.data, data) == learnt).all()
+    assert (rows_in(after, data) == learnt).all()
     assert not Lesson.of(data, after, review, quiet=False).added.any()
     assert fit_baseline(after.monitor, data).provenance.rows == after.monitor.provenance.rows
     if step:
         assert (after.monitor.preparation.plan.healthy_rows(after.data, after.monitor.step) == learnt).all()
+
+
+def test_drivers_limits_and_an_accepted_offset_carry_over():
+    healthy, new = plant(), plant(1500, 1, "2025-02-01")
+    new.loc["2025-02-01 05:00":, "heat"] += 20
+    old = tsad.fit(healthy, "pca", drivers=["flow"]).limiting({"heat": 3}).accepting("heat", 20, "2025-02-01 05:00")
+    monitor = retrain(healthy, old.score(new), Review(), quiet=True)
+    assert (monitor.drivers, monitor.given_limits, monitor.accepted) == (["flow"], {"heat": 3}, old.accepted)
+    assert monitor.provenance.rows > 2500 and monitor.preparation.scaling.mean[3] == pytest.approx(70, abs=0.5)
+    assert monitor.score(new).conditions.empty

@@ -16,7 +16,7 @@ from tsad_core.evaluate import Truth, alarm_metrics, alarm_totals
 from tsad_core.ingest import as_dataset
 from tsad_core.models.healthy import BLOCKS, FOLDS
 from tsad_core.prepare.plan import Plan
-from tsad_core.prepare.timeline import Span, describe_rows, run_starts
+from tsad_core.prepare.timeline import Span, describe_rows, place, run_starts
 from tsad_core.progress import Progress
 from tsad_core.review import Review
 
@@ -50,7 +50,7 @@ def retrain(
 
 
 def refit(old: Monitor, data: Dataset, **reporting: Any) -> Monitor:
-    """Settings, plan, tuning and mutes carry over."""
+    """Settings, plan, tuning, mutes and accepted offsets carry over."""
     new = fit(data, old.model, old.provenance.seed, **reporting, **asdict(_plan(old, data)), **old.settings)
     sentinels = np.union1d(new.preparation.scaling.sentinels, old.preparation.scaling.sentinels)
     return replace(
@@ -59,6 +59,7 @@ def refit(old: Monitor, data: Dataset, **reporting: Any) -> Monitor:
         provenance=replace(new.provenance, reading=old.provenance.reading, notes=list(data.notes)),
         muted=tuple(name for name in old.muted if name in new.sensors),
         renames=old.renames,
+        accepted=tuple(one for one in old.accepted if one.sensor in new.sensors),
     )
 
 
@@ -77,7 +78,7 @@ class Lesson:
         healthy = monitor.preparation.match(as_dataset(healthy), monitor.renames)
         if healthy.has_time != scored.has_time:
             raise TsadError("Only one of the healthy and the reviewed data has times, so they cannot be joined.")
-        old_rows, new_rows = _identities(healthy, scored)
+        old_rows, new_rows = _identities(healthy, scored, monitor)
         learnt = monitor.preparation.plan.healthy_rows(healthy, monitor.step)
         dropped = learnt & np.isin(old_rows, new_rows[review.rows(scored, *NEVER_LEARNT)])
         added = normal_rows(result, review, quiet=quiet) & ~np.isin(new_rows, old_rows[learnt & ~dropped])
@@ -92,23 +93,30 @@ def training_data(healthy: Dataset | pd.DataFrame, result: Result, review: Revie
         raise TsadError("The review gives nothing new to learn. Mark a false alarm, or also learn the quiet time.")
     note = f"Retrained with {describe_rows(more, result.monitor.step)} of reviewed data"
     note += f", and without {describe_rows(less, result.monitor.step)} judged abnormal." if less else "."
-    return replace(_joined(lesson.healthy, lesson.kept, result.data, lesson.added), notes=(note,))
+    return replace(_joined(lesson.healthy, lesson.kept, _less_accepted(result), lesson.added), notes=(note,))
 
 
-def rows_in(data: Dataset, training: Dataset) -> np.ndarray:
-    """Flags for the rows of `data` that are also in the training data."""
-    return np.isin(*_identities(data, training))
+def rows_in(result: Result, training: Dataset) -> np.ndarray:
+    """Flags for the scored rows that are also in the training data."""
+    return np.isin(*_identities(result.data, training, result.monitor))
 
 
 def normal_rows(result: Result, review: Review, *, quiet: bool = False) -> np.ndarray:
-    """Flags for the scored rows to learn: false alarms, with the calm rows that lead up to them."""
+    """Flags for the scored rows to learn: false alarms, with the calm rows that lead up to them.
+
+    Time under a condition, from its onset on, is learnt only if the false alarm is what raised that condition.
+    """
     data, judged = result.data, review.rows(result.data, "false alarm")
-    doubtful = review.rows(data, *NEVER_LEARNT, "unsure") | _in_events(result) | (result.state == "standing").to_numpy()
+    doubtful = review.rows(data, *NEVER_LEARNT, "unsure") | _within(result.events, len(data))
     if data.labels is not None:
         doubtful |= data.labels.to_numpy() == 1
-    lead = np.array([result.monitor.detector.context + 1, 0])
-    around = quiet or cover(np.maximum(streak_bounds(judged) - lead, 0), len(data))
-    return (judged | (around & ~doubtful)) & ~result.rows.off & ~result.rows.no_data
+    lead, conditions = np.array([result.monitor.detector.context + 1, 0]), result.conditions
+    around = cover(np.maximum(streak_bounds(judged) - lead, 0), len(data))
+    around |= quiet & ~_within(conditions, len(data))
+    unrelated = conditions.loc[
+        [not judged[one.first_row : one.raised_row + 1].any() for one in conditions.itertuples()]
+    ]
+    return (judged | (around & ~doubtful)) & ~(_within(unrelated, len(data)) | result.rows.off | result.rows.no_data)
 
 
 def before_and_after(old: Result, new: Result, review: Review) -> pd.DataFrame:
@@ -175,6 +183,15 @@ def _periods(data: Dataset) -> list[Span]:
     return sorted(zip(index[starts], index[np.r_[starts[1:], len(data)] - 1], strict=True))
 
 
+def _less_accepted(result: Result) -> Dataset:
+    """The data without its accepted offsets. These carry over, so they must not be learnt as well."""
+    data, frame = result.data, result.data.to_frame()
+    for sensor, offset, since in result.monitor.accepted:
+        if sensor in frame:
+            frame[sensor] -= offset * (frame.index >= place(since, frame.index) if since and data.has_time else 1)
+    return replace(data, frame=frame)
+
+
 def _joined(healthy: Dataset, kept: np.ndarray, scored: Dataset, added: np.ndarray) -> Dataset:
     """The last block of the training data is held out, so the new rows go where a round of training blocks starts."""
     early = kept & (np.cumsum(kept) <= kept.sum() * FOLDS // BLOCKS)
@@ -194,9 +211,11 @@ def _in_zone(frame: pd.DataFrame, zone: object) -> pd.DataFrame:
     return frame.tz_localize(None).tz_localize(zone, ambiguous=np.ones(len(frame), bool), nonexistent="shift_forward")
 
 
-def _identities(one: Dataset, other: Dataset) -> tuple[np.ndarray, np.ndarray]:
+def _identities(one: Dataset, other: Dataset, monitor: Monitor) -> tuple[np.ndarray, np.ndarray]:
     """The same for rows with the same time and readings, as when the healthy data is part of the reviewed file."""
+    shifted = {acceptance.sensor for acceptance in monitor.accepted}
     shared = [name for name in one.sensors if name in other.frame]
+    shared = [name for name in shared if name not in shifted] or shared
 
     def hashed(data: Dataset) -> np.ndarray:
         if not data.has_time:
@@ -212,5 +231,5 @@ def _stretches(data: Dataset, flags: np.ndarray) -> list[pd.DataFrame]:
     return [data.frame.iloc[start:stop] for start, stop in pairwise(cuts.tolist()) if flags[start]]
 
 
-def _in_events(result: Result) -> np.ndarray:
-    return cover(result.events[["first_row", "last_row"]].to_numpy() + np.array([0, 1]), len(result.data))
+def _within(findings: pd.DataFrame, rows: int) -> np.ndarray:
+    return cover(findings[["first_row", "last_row"]].to_numpy(int) + np.array([0, 1]), rows)

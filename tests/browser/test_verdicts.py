@@ -1,5 +1,6 @@
-"""No action loses a verdict or a note."""
+"""What people enter is kept: verdicts, notes and the maintenance log."""
 
+import pandas as pd
 from playwright.sync_api import expect
 
 from tests.browser.test_operators import give_verdict
@@ -47,3 +48,21 @@ def test_an_overlapping_period_gets_its_own_verdict_and_clearing_can_be_undone(d
     dashboard.click("Undo")
     assert stored(workspace, own_data) == [("fault", "blocked"), ("fault", "")]
     expect(page.get_by_role("button", name="Undone")).to_be_visible()
+
+
+def test_a_maintenance_log_is_kept_and_back_tested(dashboard, workspace, sample, own_data):
+    raised = workspace.results.get(sample.model, own_data).events["raised"].iloc[0]
+    page = dashboard.open("compare", data=own_data)
+    expect(page.locator(".st-key-scores")).to_contain_text("PCA baseline")
+    dashboard.click("Add a failure")
+    page.get_by_label("When it failed").fill(str(raised + pd.Timedelta("62min")))
+    page.get_by_role("textbox", name="Component").fill("*cooler*")
+    dashboard.click("Add to the log")
+    dashboard.open("compare", data=own_data)
+    expect(page.get_by_text("Failures warned of: 1 of 1")).to_be_visible()
+    (warning,) = pd.read_csv(dashboard.download("Warnings as CSV")).itertuples()
+    assert warning.component == "*cooler*" and warning.warning_h > 1
+
+    dashboard.click("Remove")
+    dashboard.click("*cooler*")
+    expect(page.get_by_text("Add the dates of past failures")).to_be_visible()

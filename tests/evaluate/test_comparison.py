@@ -28,11 +28,13 @@ def data():
 
 
 def scoring(result, *bursts):
-    """The result with a made-up score: (start, stop, times the threshold) bursts, and no delays."""
+    """The result with a made-up score: (start, stop, times the threshold) bursts, no delays or conditions."""
     score = np.full(len(result.data), 0.01)
     for start, stop, height in bursts:
         score[start:stop] = height
-    return replace(result, scores=Scores(score)).tuned(threshold=1, deadband=0, on_delay=1, off_delay=1, merge=0)
+    return replace(result, scores=Scores(score), course=None).tuned(
+        threshold=1, deadband=0, on_delay=1, off_delay=1, merge=0
+    )
 
 
 def test_overlapping_events_are_one_finding(monitor, data):
@@ -54,7 +56,7 @@ def test_without_labels_every_model_gets_the_first_ones_number_of_events(monitor
     comparison = compare({"quiet": quiet, "noisy": noisy})
     assert comparison.table().loc["events"].tolist() == [2, 2]
     assert comparison.results["noisy"].events["first_row"].tolist() == [900, 1000]
-    assert list(comparison.table().index) == ["events", "in_alarm"] and not comparison.curves
+    assert list(comparison.table().index) == ["events", "in_alarm", "conditions"] and not comparison.curves
 
 
 @pytest.mark.parametrize("bursts", [[], [(100, 130, 0.9), (110, 120, 5)]])

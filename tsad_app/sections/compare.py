@@ -12,7 +12,7 @@ from tsad_app.downloads import download_button
 from tsad_app.locations import workspace
 from tsad_app.navigation import button_to, go_to
 from tsad_app.prerequisites import result_key, scored
-from tsad_app.text import notice, telling_errors
+from tsad_app.text import notice
 from tsad_core import Result, TsadError
 from tsad_core.evaluate import BASELINE, METRICS, Comparison, Truth, check_rows, compare, event_spans
 from tsad_core.exports import table_bytes
@@ -84,9 +84,9 @@ def headline(comparison: Comparison) -> None:
     everyone = "both" if len(comparison.results) == 2 else f"all {len(comparison.results)}"
     alone = int((raised.sum(axis=1) == 1).sum())
     st.markdown(
-        f"Findings raised by {everyone} models: **{raised.all(axis=1).sum():,} of {len(raised):,}**. "
-        f"By one alone: **{alone:,}**.",
-        help="A finding is a period in which at least one model has an event. Overlapping events make one.",
+        f"Periods with an event from {everyone} models: **{raised.all(axis=1).sum():,} of {len(raised):,}**. "
+        f"From one alone: **{alone:,}**.",
+        help="Of the periods in which at least one model has an event. Overlapping events make one.",
     )
 
 
@@ -156,15 +156,14 @@ def _baseline(model: str, data: str) -> Result | None:
         jobs.watch(job.id)
     elif not (baseline := find_baseline(workspace(), model, data)):  # it may have just finished
         notice(f"There is no baseline. {job.outcome.get('why', job.error)}", "warning")
-        if "why" not in job.outcome:
-            st.button(
-                "Train the baseline", on_click=telling_errors()(baseline_job), args=[workspace(), model, data, True]
-            )
+        if "why" not in job.outcome and st.button("Train the baseline"):
+            baseline_job(workspace(), model, data, again=True)
+            st.rerun()
     return baseline
 
 
 @st.cache_resource(max_entries=4, show_spinner="Comparing")
 def _compared(key: str, _results: dict[str, Result], _labels: pd.Series | None, budget: int | None) -> Comparison:
-    comparison = compare(_results, _labels, budget) if budget else Comparison(_results, _labels, None)
+    comparison = compare(_results, _labels, budget) if budget else Comparison(dict(_results), _labels, None)
     _ = comparison.metrics  # under the spinner
     return comparison

@@ -127,7 +127,7 @@ def _notices(key: str, _result: Result) -> pd.DataFrame:
 def _trained_share(key: str, _result: Result, same_data: bool) -> float:
     monitor, data = _result.monitor, _result.data
     if training := retraining_data(workspace(), str(selection.get("model"))):
-        return float(rows_in(data, training).mean())
+        return float(rows_in(_result, training).mean())
     if not same_data and not (data.has_time and monitor.step):
         return 0
     trained = replace(monitor.preparation.plan, off=None).healthy_rows(data, monitor.step) & ~_result.rows.off

@@ -24,7 +24,7 @@ def figures(result: Result, labels: pd.Series | None, every: bool) -> None:
     """The events, the time in alarm and the faults caught; with `every`, also the rate and how true the alarm is."""
     totals, (rows, period) = alarm_totals(result), rate_period(result.monitor.step)
     judged = {} if labels is None else alarm_metrics(result, labels)
-    shown = [(metric.title, metric.text, metric.help) for metric in totals.values()]
+    shown = [(metric.title, metric.text, metric.help) for metric in totals.values() if metric.defined]
     if every and (periods := result.score.count() / rows) >= _LEAST_FOR_A_RATE:
         rate = theme.number(totals["events"].value / periods, 2)
         shown.insert(1, (f"Events {period}", rate, "Counted over the time that was scored."))

@@ -7,7 +7,7 @@ from tsad_app import charts, jobs, selection
 from tsad_app.locations import workspace
 from tsad_app.prerequisites import result_key, scored
 from tsad_app.text import literal, notice, showing_errors, tell
-from tsad_core import Result
+from tsad_core import Monitor, Result
 from tsad_core.evaluate import METRICS
 from tsad_core.explain import drift
 from tsad_core.figures import score_figure, theme
@@ -17,12 +17,13 @@ from tsad_core.review import Review
 from tsad_core.workspace import ModelEntry, latest_retraining, learnt_data, start_retraining
 
 _MOST_DRIFTED = 8
-_RECALL_SLACK = 0.05  # alarms that clear a little sooner are no loss
+_SLACK = 0.05  # of the rows: alarms that clear a little sooner or later are no loss
 _DRIFT_HELP = (
     "Judged on the last third of the data, without confirmed faults and planned work. A sensor has drifted if its "
     "median is more than 1.5 standard deviations from its healthy mean, or a quarter of its readings are outside "
     "its healthy range."
 )
+_THRESHOLD_HELP = "A retraining moves the new threshold from its default as far as the old one was moved from its own."
 _QUIET_HELP = (
     "Also learn the time with no alarm and no condition. It helps with drift, but a missed fault would be learnt too."
 )
@@ -90,29 +91,29 @@ def _lesson(key: str, _result: Result, _review: Review, model: str, healthy: str
 def _compare(old: Result, new: Result, review: Review, entry: ModelEntry) -> None:
     table, labels = before_and_after(old, new, review), review.labels(old.data)
     if losses := _losses(table):
-        notice(" ".join(["The new model does worse on the known faults.", *losses]), "warning")
+        notice(" ".join(["The new model does worse against the labels and verdicts.", *losses]), "warning")
     for column, name, result in zip(st.columns(2), ("old", "new"), (old, new), strict=True):
         with column, st.container(border=True):
-            st.markdown(f"**{name.capitalize()} model**")
+            st.markdown(f"**{name.capitalize()} model** · {_threshold(result.monitor)}", help=_THRESHOLD_HELP)
             _measures(table[name].to_dict())
             charts.show(score_figure(result, labels=labels, height=270), key=f"{name}-model")
-    tuned = old.monitor.policy.threshold != old.monitor.default_policy.threshold
-    st.caption(
-        "The new model has learnt from this very history, so it may do less well on the next."
-        + " Its threshold was moved from its default as far as the old one's was at the time." * tuned
-    )
+    st.caption("The new model has learnt from this very history, so it may do less well on the next.")
     st.button("Switch to the new model", type="secondary" if losses else "primary", on_click=_switch, args=[entry])
 
 
+def _threshold(monitor: Monitor) -> str:
+    threshold, default = (theme.number(policy.threshold, 3) for policy in (monitor.policy, monitor.default_policy))
+    return f"threshold {threshold}, " + ("its default" if threshold == default else f"moved from {default}")
+
+
 def _losses(table: pd.DataFrame) -> list[str]:
-    (caught, now_caught), (recall, now_recall) = table.loc["faults caught"], table.loc["recall"]
-    fewer = f"It catches {now_caught:,.0f}, where the old one catches {caught:,.0f}."
-    less = (
-        f"Its recall is {theme.percent(now_recall)}, where the old one's is {theme.percent(recall)}."
-        if recall > 0
-        else ""
-    )
-    return [fewer] * bool(now_caught < caught) + [less] * bool(now_recall < recall - _RECALL_SLACK)
+    caught, now_caught = table.loc["faults caught"]
+    losses = [f"It catches {now_caught:,.0f} of the faults, not {caught:,.0f}."] * bool(now_caught < caught)
+    for measure, sign in (("recall", 1), ("false alarm rate", -1)):
+        old, new = table.loc[measure]
+        if sign * (old - new) > _SLACK:
+            losses.append(f"Its {measure} is {theme.percent(new)}, not {theme.percent(old)}.")
+    return losses
 
 
 def _measures(counts: dict[str, float]) -> None:

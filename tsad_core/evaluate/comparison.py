@@ -1,7 +1,7 @@
 """Several models on the same data: their metrics side by side, and the events on which they agree."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -167,14 +167,14 @@ def fit_baseline[Model: TrainedModel](monitor: Model, healthy: Dataset | pd.Data
     baseline = train(type(monitor), healthy, BASELINE, monitor.provenance.seed, **plan, **reporting)
     ours, theirs, index = baseline.provenance, monitor.provenance, as_dataset(healthy).frame.index
     same_file = (theirs.start, theirs.end) == (str(index[0]), str(index[-1]))  # format 1 kept no other dates
-    means = (model.preparation.scaling.mean for model in (baseline, monitor))
+    mean, own_mean = baseline.preparation.scaling.mean, monitor.preparation.scaling.mean
     same_dates = (theirs.start, theirs.end) == (ours.start, ours.end)
-    if baseline.sensors != monitor.sensors or not (same_file or (same_dates and np.allclose(*means, 1e-9, 1e-12))):
+    if baseline.sensors != monitor.sensors or not (same_file or (same_dates and np.allclose(mean, own_mean, 1e-9))):
         raise TsadError(
             f"The model was trained on other data: {len(monitor.sensors):,} sensors from {theirs.start} to "
             f"{theirs.end}. Give that healthy data, so that the baseline learns from the same."
         )
-    return baseline.muting(monitor.muted).renaming(monitor.renames)
+    return replace(baseline, accepted=monitor.accepted).muting(monitor.muted).renaming(monitor.renames)
 
 
 def _trained_on(result: ScoredData) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from tsad_core.engine.model import NO_CONDITIONS
 from tsad_core.engine.scored import ScoredData
 from tsad_core.evaluate.ranking import VUS_BUFFER, PRCurve, vus_pr
 from tsad_core.evaluate.truth import NO_FAULT, NO_HEALTHY, Truth
@@ -14,15 +15,19 @@ from tsad_core.prepare.timeline import describe_rows
 METRICS = {
     "events": ("Events", "How many events the alarm policy gives on this data."),
     "in_alarm": ("Time in alarm", "The share of the scored rows that is in alarm."),
-    "caught": ("Faults caught", "Labelled faults during which the alarm was on at least once."),
+    "conditions": (
+        "Conditions",
+        "Lasting deviations. Against labels, one counts as an alarm until its first fault ends.",
+    ),
+    "caught": ("Faults caught", "Labelled faults during which the alarm was on, or a condition stood."),
     "false_events": ("False events", "Events that touch rows labelled healthy, and no labelled fault."),
     "unlabelled_events": ("Unlabelled events", "Events that lie wholly in unlabelled rows. They may be true or false."),
     "delay": ("Delay", "From the start of a fault to its first alarm: the median over the faults caught."),
     "warning": ("Warning time", "From a fault's first alarm to its labelled end: the mean, a missed fault giving 0."),
-    "precision": ("Precision", "Of the labelled rows in alarm, the share that is faulty."),
-    "recall": ("Recall", "Of the faulty rows, the share that is in alarm. An unscored one counts as missed."),
+    "precision": ("Precision", "Of the labelled rows in alarm or under a condition, the share that is faulty."),
+    "recall": ("Recall", "Of the faulty rows, the share in alarm or under a condition. An unscored one is missed."),
     "f1": ("F1", "The harmonic mean of precision and recall, row by row. 1 is perfect."),
-    "far": ("False alarm rate", "FAR: of the scored rows labelled healthy, the share that is in alarm."),
+    "far": ("False alarm rate", "FAR: of the scored rows labelled healthy, the share in alarm or under a condition."),
     "ap": ("AP", "Average precision, over all thresholds. 1 is perfect; chance is the share of faulty rows."),
     "vus_pr": ("VUS-PR", f"Like AP, with part credit for high scores up to {VUS_BUFFER // 2} rows from a fault."),
     "best_f1": ("Best F1 (hindsight)", "F1 at the threshold that these labels favour. New data will give less."),
@@ -50,16 +55,23 @@ class Metric:
 
 
 def alarm_metrics(result: ScoredData, labels: pd.Series | np.ndarray | None = None) -> dict[str, Metric]:
-    """The result's alarm, under its policy, against its own labels or `labels` that add verdicts to them."""
-    alarm, scored = result.alarm.to_numpy(), ~np.isnan(result.scores.score)
-    return judge_alarm(alarm, event_spans(result), scored, Truth.of(result, labels), result.monitor.step)
+    """The result's alarm and conditions, against its own labels or `labels` that add verdicts to them."""
+    truth, scored = Truth.of(result, labels), ~np.isnan(result.scores.score)
+    flagged = result.alarm.to_numpy() | truth.standing(result)
+    return judge_alarm(flagged, event_spans(result), scored, truth, result.monitor.step)
 
 
 def alarm_totals(result: ScoredData) -> dict[str, Metric]:
     """What can be said of the alarm without labels."""
     events = len(event_spans(result))
     in_alarm = _share("in_alarm", int(result.alarm.sum()), int(result.score.count()), "No row was scored.")
-    return {"events": Metric("events", events, f"{events:,}"), "in_alarm": in_alarm}
+    count = len(result.conditions)
+    conditions = (
+        Metric("conditions", count, f"{count:,}")
+        if result.monitor.has_conditions
+        else _undefined("conditions", NO_CONDITIONS)
+    )
+    return {"events": Metric("events", events, f"{events:,}"), "in_alarm": in_alarm, "conditions": conditions}
 
 
 def event_spans(result: ScoredData) -> np.ndarray:
@@ -98,13 +110,13 @@ def percent(share: float) -> str:
 def _by_fault(alarm: np.ndarray, truth: Truth, step: int | None) -> list[Metric]:
     if not len(truth.faults):
         return [_undefined(name, NO_FAULT) for name in ("caught", "delay", "warning")]
-    first = truth.first_alarms(np.flatnonzero(alarm))
+    first = truth.first_alarms(alarmed := np.flatnonzero(alarm))
     caught = first >= 0
     delays = (truth.clock[first] - truth.clock[truth.faults[:, 0]])[caught]
     return [
         Metric("caught", float(caught.mean()), f"{caught.sum():,} of {len(caught):,}"),
         _time("delay", np.median(delays), step) if caught.any() else _undefined("delay", "No fault was caught."),
-        _time("warning", truth.warnings(first).mean(), step),
+        _time("warning", truth.warnings(alarmed).mean(), step),
     ]
 
 

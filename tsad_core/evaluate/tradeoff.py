@@ -19,12 +19,12 @@ def tradeoff(result: ScoredData, labels: pd.Series | np.ndarray | None = None) -
     """
     sweep, truth, scored = sweep_of(result), Truth.of(result, labels), result.score.count()
     periods, thresholds = scored / rate_period(result.monitor.step)[0], sweep.thresholds()
-    rows = []
+    rows, stood = [], (standing := truth.standing(result)).any()
     for alarmed, events in sweep.alarms(thresholds):
         row = {"events": events, "rate": events / periods, "in_alarm": len(alarmed) / scored}
         if len(truth.faults):
-            first = truth.first_alarms(alarmed)
-            row |= {"caught": (first >= 0).mean(), "warning": truth.warnings(first).mean()}
+            flagged = np.flatnonzero(np.bincount(alarmed, minlength=len(standing)) | standing) if stood else alarmed
+            row |= {"caught": (truth.first_alarms(flagged) >= 0).mean(), "warning": truth.warnings(flagged).mean()}
         rows.append(row)
     columns = ["events", "rate", "in_alarm", *(["caught", "warning"] if len(truth.faults) else [])]
     return pd.DataFrame(rows, pd.Index(thresholds, name="threshold"), columns)

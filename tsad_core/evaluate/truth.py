@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from tsad_core.compute.streaks import streak_bounds
+from tsad_core.compute.streaks import cover, streak_bounds
 from tsad_core.engine.scored import ScoredData
 from tsad_core.errors import TsadError
 from tsad_core.prepare import timeline
@@ -69,9 +69,27 @@ class Truth:
         first = np.r_[alarmed, len(self.faulty)][np.searchsorted(alarmed, self.faults[:, 0])]
         return np.where(first < self.faults[:, 1], first, -1)
 
-    def warnings(self, first: np.ndarray) -> np.ndarray:
-        """Steps from each fault's first alarm to its labelled end; 0 if it was missed."""
-        return np.where(first >= 0, self.clock[self.faults[:, 1] - 1] + 1 - self.clock[first], 0)
+    def warnings(self, alarmed: np.ndarray) -> np.ndarray:
+        """Steps from each fault's first alarm to its labelled end; 0 if it was missed.
+
+        A fault of one row is the date of a failure, so it counts from when the alarm that was on then came on.
+        """
+        first, (starts, stops) = self.first_alarms(alarmed), self.faults.T
+        if (dated := (first >= 0) & (stops - starts == 1)).any():
+            began = alarmed[(np.diff(alarmed, prepend=-2) > 1) | (np.diff(self.clock[alarmed], prepend=np.inf) <= 0)]
+            came_on = began[np.searchsorted(began, first, "right") - 1]
+            first = np.where(dated, np.maximum(came_on, np.r_[0, stops[:-1]]), first)
+        return np.where(first >= 0, self.clock[stops - 1] + 1 - self.clock[first], 0)
+
+    def standing(self, result: ScoredData) -> np.ndarray:
+        """Flags for the rows on which a condition counts as an alarm: until the end of the first fault that it meets.
+
+        So a fault that has become a condition is not missed, and an old condition does not catch every later fault.
+        """
+        raised, last = result.conditions[["raised_row", "last_row"]].to_numpy(int).T
+        ends = np.r_[self.faults[:, 1], len(self.faulty)][np.searchsorted(self.faults[:, 1], raised, "right")]
+        standing = cover(np.column_stack([raised, np.minimum(last + 1, ends)]), len(self.faulty))
+        return standing & ~np.isnan(result.scores.score)
 
     def judge(self, events: np.ndarray) -> np.ndarray:
         """For (start, stop) spans: 1 if it touches a fault, else 0 if it touches healthy rows, else NaN."""

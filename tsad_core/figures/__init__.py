@@ -2,6 +2,7 @@
 
 lazy from tsad_core.figures.attention import MOST_MATRIX_SENSORS, attention_figure, neighbours_figure
 lazy from tsad_core.figures.axis import RowSpan, TimeAxis
+lazy from tsad_core.figures.backtest import back_test_figure
 lazy from tsad_core.figures.comparison import curves_figure, scores_figure
 lazy from tsad_core.figures.embeddings import (
     Kind,
@@ -54,6 +55,7 @@ __all__ = [
     "apart_figure",
     "around",
     "attention_figure",
+    "back_test_figure",
     "blame_figure",
     "blame_shades",
     "card_figure",

@@ -94,7 +94,9 @@ def span_rows(index: pd.Index, spans: Iterable[Span]) -> np.ndarray:
             raise TsadError(f"A period needs {ends}, its first and its last, not {span!r}.") from error
         if first > last:
             raise TsadError(f"The period from {first} to {last} ends before it starts.")
-        if places is index and index.is_monotonic_increasing:  # a retrained model may have thousands of spans
+        if (
+            isinstance(index, pd.DatetimeIndex) and index.is_monotonic_increasing
+        ):  # a retrained model may have thousands of spans
             inside[_position(index, first, "left") : _position(index, last, "right")] = True
         else:
             inside |= (places >= first) & (places <= last)

@@ -70,8 +70,8 @@ def _cached(workspace: Workspace, model: str, scored: str, make: Callable[[], Re
         save_arrays(folder, {"score": result.scores.score, "contributions": result.scores.contributions})
 
     def read(folder: Path) -> Result:
-        parts = {"monitor": load(folder / "model.tsad"), "scores": Scores(**load_arrays(folder))}
-        return replace(workspace.results.get(model, scored), **parts)
+        monitor, scores = load(folder / "model.tsad"), Scores(**load_arrays(folder))
+        return replace(workspace.results.get(model, scored), monitor=monitor, scores=scores)
 
     return workspace.cache.fetch(_key(workspace, model, scored), make, save, read)
 
