@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,3 +101,9 @@ def test_drivers_limits_and_an_accepted_offset_carry_over():
     assert (monitor.drivers, monitor.given_limits, monitor.accepted) == (["flow"], {"heat": 3}, old.accepted)
     assert monitor.provenance.rows > 2500 and monitor.preparation.scaling.mean[3] == pytest.approx(70, abs=0.5)
     assert monitor.score(new).conditions.empty
+
+
+def test_a_model_without_conditions_gains_them_with_no_verdict():
+    healthy, new, result, _ = reviewed("1min")
+    old = replace(result.monitor, behaviour=None, adapts=False)
+    assert not old.has_conditions and retrain(healthy, old.score(new), Review()).has_conditions

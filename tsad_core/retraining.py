@@ -89,7 +89,7 @@ def training_data(healthy: Dataset | pd.DataFrame, result: Result, review: Revie
     """What `retrain` learns from, with each unbroken stretch as a run. It is the next retraining's healthy data."""
     lesson = Lesson.of(healthy, result, review, quiet)
     more, less = int(lesson.added.sum()), int(lesson.dropped.sum())
-    if not more and not less:
+    if not more and not less and result.monitor.has_conditions:  # a model of format 1 gains those
         raise TsadError("The review gives nothing new to learn. Mark a false alarm, or also learn the quiet time.")
     note = f"Retrained with {describe_rows(more, result.monitor.step)} of reviewed data"
     note += f", and without {describe_rows(less, result.monitor.step)} judged abnormal." if less else "."

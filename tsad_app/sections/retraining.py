@@ -72,8 +72,8 @@ def _start(result: Result, review: Review, old: ModelEntry, data: str, again: bo
         f"Trains the model again on what it has learnt from {literal(healthy.name)}"
         + f", plus {more} of this data" * bool(added)
         + f", without {less} judged abnormal" * bool(dropped)
-        + "."
-        if (possible := bool(added or dropped))
+        + ("." if result.monitor.has_conditions else ". That also lets it find conditions.")
+        if (possible := bool(added or dropped or not result.monitor.has_conditions))
         else "There is nothing new to learn. Mark an event as a false alarm, or also learn the quiet time."
     )
     label, kind = ("Retrain again", "secondary") if again else ("Retrain from the verdicts", "primary")

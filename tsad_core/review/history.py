@@ -60,7 +60,7 @@ class History:
 
     def undoing(self, number: int, time: str) -> Self:
         """With one change taken back, as a change of its own."""
-        if number in self.undone:
+        if number in self.undone or number >= len(self.changes):
             raise TsadError("That change has been undone already.")
         stored: dict[Key, Verdict | None] = {one.key: one for one in self.review.verdicts}
         order = list(stored)
