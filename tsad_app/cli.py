@@ -18,6 +18,7 @@ COMMANDS = {  # each is a module in tsad_app.commands
     "watch": "Follow a growing file, and print events as JSON lines.",
     "evaluate": "Judge models on a file, beside the PCA baseline.",
     "fleet": "Train and score a model for each of many machines.",
+    "fetch": "Copy readings from a SQL database or Prometheus to a file.",
     "models": "List the models, or one model's settings.",
 }
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports these signals

@@ -9,6 +9,7 @@ from tsad_app import charts, selection
 from tsad_app.locations import workspace
 from tsad_app.text import literal, notice, tell, telling_errors
 from tsad_core.figures import loss_figure
+from tsad_core.plurals import counted
 from tsad_core.prepare import describe_rows
 from tsad_core.workspace import Job
 
@@ -36,7 +37,7 @@ def followed() -> Job | None:
 
 
 def take_up_finished(arriving: bool) -> None:
-    """Select a new model, but never under the user's hands: on `arriving` at a page, or on one that waits for it."""
+    """Select a new model or data, never under the user's hands: on `arriving` at a page, or on one that waits."""
     if arriving:
         st.session_state.update({_WATCHED: False, _NEW_MODEL: None})
     free = arriving or st.session_state.get(_WATCHED) or selection.model() is None
@@ -44,7 +45,7 @@ def take_up_finished(arriving: bool) -> None:
         if job.state == "cancelled":
             _unfollow(job)
             tell(f"{job.title} was cancelled. Nothing was saved.")
-        elif job.state == "done" and (free or "model" not in job.outcome):
+        elif job.state == "done" and (free or not job.outcome.keys() & {"model", "dataset"}):
             _use(job)
 
 
@@ -126,6 +127,10 @@ def _use(job: Job) -> None:
         selection.select_model(job.outcome["model"])
         st.session_state[_NEW_MODEL] = job.outcome["model"]
         st.toast(f"{literal(job.title)} is ready, and selected.", icon=":material/check:")
+    elif workspace().datasets.find(job.outcome.get("dataset")):
+        selection.select_dataset(job.outcome["dataset"])
+    elif "added" in job.outcome:
+        st.toast(f"Added {counted(job.outcome['added'], 'newer row')}.", icon=":material/check:")
     _unfollow(job)
 
 

@@ -82,6 +82,25 @@ def test_rows_from_the_far_future_or_past_hide_nothing(table):
     assert source.take_losses() == ["Left out the readings dated far ahead of the rest, from 2152-01-01 00:00:00."]
 
 
+def test_a_table_that_mixes_machines_is_refused_even_a_row_at_a_time(sqlite):
+    sqlite.add_long(ROWS[:0])
+    source = sqlite.long().open(since="now")
+    with pytest.raises(tsad.TsadError, match="several machines"):
+        for at in range(4):
+            sqlite.add_long(pd.concat([ROWS[at : at + 1], 2 * ROWS[at : at + 1]]))
+            polled(source)
+
+
+def test_a_column_that_is_added_later_is_found(sqlite):
+    sqlite.add(ROWS[:50][["flow"]].reset_index())
+    source = sqlite.wide().open(["flow", "heat"])
+    same(polled(source), ROWS[:50][["flow"]])
+    with sqlite.engine.begin() as connection:
+        connection.exec_driver_sql("ALTER TABLE readings ADD heat REAL")
+    sqlite.add(ROWS[50:][["flow", "heat"]].reset_index())
+    assert pd.concat(polled(source))["heat"].iloc[-1] == ROWS["heat"].iloc[-1]
+
+
 def test_a_restarted_server_is_found_again_and_no_row_is_lost(postgresql, postgres):
     postgresql.add_long(ROWS[:100])
     source = postgresql.long().open()

@@ -52,22 +52,21 @@ def test_a_tag_is_never_a_pattern_and_nan_is_missing(server, named):
 
 
 def test_following_reaches_the_present_and_then_has_nothing(server, named):
-    source = named(url=server.url, metric="odd", tag="sensor", step="1h").open(since="2025-01-01")
+    source = named(url=server.url, metric="odd", tag="sensor", step="1h").open()
     assert sum(len(data) for data in iter(source.read, None)) == 2
     assert (source.behind, source.finished, source.read()) == (False, False, None)
 
 
 @pytest.mark.parametrize(
-    ("keys", "since", "cause"),
+    ("keys", "cause"),
     [
-        ({"step": "1s"}, "2025-01-01", "too many samples"),
-        ({"where": {'"no label"': "x"}}, "2025-01-01", "parse error"),
-        ({}, None, "Give the start"),
+        ({"step": "1s"}, "too many samples"),
+        ({"where": {'"no label"': "x"}}, "parse error"),
     ],
 )
-def test_the_server_s_refusal_is_passed_on(server, named, keys, since, cause):
+def test_the_server_s_refusal_is_passed_on(server, named, keys, cause):
     with pytest.raises(tsad.TsadError, match=cause):
-        named(url=server.url, **keys).read(since=since, until="2025-01-02")
+        named(url=server.url, **keys).read(since="2025-01-01", until="2025-01-02")
 
 
 def test_a_wrong_path_a_hung_server_and_a_stopped_one_are_named_without_secrets(server, named):

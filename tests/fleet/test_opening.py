@@ -6,9 +6,9 @@ import pytest
 
 import tsad_core as tsad
 from tests.plants import plant
+from tsad_core.exports.snapshot import write_snapshot
 from tsad_core.fleet import score_fleet, train_fleet
 from tsad_core.fleet.folder import FleetFolder
-from tsad_core.fleet.snapshot import write_snapshot
 from tsad_core.workspace import Workspace
 from tsad_core.workspace.fleets import find_fleets, open_machine
 

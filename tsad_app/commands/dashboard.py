@@ -27,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="let the dashboard open files in these folders, without an upload",
     )
     dashboard.add_argument(
+        "--sources", dest="sources_file", metavar="FILE.toml", help="let the dashboard read the databases in this file"
+    )
+    dashboard.add_argument(
         "--host",
         default="127.0.0.1",
         metavar="ADDRESS",
@@ -41,7 +44,10 @@ def run(arguments: argparse.Namespace) -> None:
         os.environ["TSAD_WORKSPACE"] = arguments.workspace
     if arguments.folders:
         os.environ["TSAD_FOLDERS"] = os.pathsep.join(arguments.folders)
-    locations.workspace()  # a folder that won't do is refused here, in plain words
+    if arguments.sources_file:
+        os.environ["TSAD_SOURCES"] = arguments.sources_file
+    locations.databases()  # a file or folder that won't do is refused here, in plain words
+    locations.workspace()
     options = [f"--server.address={arguments.host}"]
     options += [] if arguments.port is None else [f"--server.port={arguments.port}"]
     options += ["--server.headless=true"] if arguments.no_browser else []

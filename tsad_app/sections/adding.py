@@ -12,8 +12,9 @@ from streamlit.delta_generator import DeltaGenerator
 from tsad_app import selection
 from tsad_app.dialogs import close_dialog, open_dialog
 from tsad_app.layout import heading
-from tsad_app.locations import workspace
+from tsad_app.locations import databases, workspace
 from tsad_app.sample import sample_button
+from tsad_app.sections import fetching
 from tsad_app.text import literal, showing_errors, telling_errors
 from tsad_app.uploads import Upload, empty_box, take_upload, upload_box
 from tsad_app.widgets import bound, select
@@ -31,6 +32,7 @@ _STEPS = {
 
 def welcome() -> None:
     heading("Data", "Find and explain anomalies in sensor data.")
+    fetching.watch()
     own, sample = st.columns([3, 2], gap="medium")
     with own.container(border=True, key="card-own", height="stretch"):
         st.subheader("Start with your own export", anchor=False)
@@ -58,7 +60,8 @@ def files(selected: DatasetEntry, shown: DatasetEntry) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.text_input("Name", max_chars=100, **bound(f"name-{shown.id}", shown.name, partial(_rename, shown)))
-        st.caption("Read from " + ", ".join(literal(source["name"]) for source in shown.files))
+        origins = [shown.fetched["source"]] if shown.fetched else [file["name"] for file in shown.files]
+        st.caption("Read from " + ", ".join(map(literal, origins)))
         others = {entry.id: entry.name for entry in datasets.all() if entry.id != selected.id}
         separate = selected.healthy if selected.healthy in others else None
         select(
@@ -93,11 +96,12 @@ def _dialog() -> None:
 
 def _form() -> DeltaGenerator:
     """Gives its row of buttons."""
-    ways = ["Upload", "From a folder"]
-    from_folder = workspace().folders and ways[1] == st.segmented_control(
-        "Source", ways, default=ways[0], required=True, label_visibility="collapsed"
-    )
-    listed = workspace().sources.listed() if from_folder else None
+    offered = {"Upload": True, "From a folder": workspace().folders, "From a database": databases()}
+    ways = [way for way, possible in offered.items() if possible]
+    way = ways[1:] and st.segmented_control("Add", ways, default=ways[0], required=True, label_visibility="collapsed")
+    if way == "From a database":
+        return fetching.form()
+    listed = workspace().sources.listed() if way == "From a folder" else None
     readings = _chooser("Sensor readings", "readings", listed)
     st.caption(_FORMATS)
     left, right = st.columns(2)

@@ -67,8 +67,8 @@ def shown_data(selected: DatasetEntry) -> tuple[DatasetEntry, Dataset, bool]:
 
 def account(entry: DatasetEntry, data: Dataset) -> None:
     """All that was dropped, merged or filled, and the form that overrides each choice."""
-    notes = [*data.notes] or ["Nothing was dropped, merged or filled."]
-    if entry.remembered:
+    notes = [*entry.fetched.get("notes", ()), *data.notes] or ["Nothing was dropped, merged or filled."]
+    if entry.remembered and not entry.fetched:
         notes.append("Took on the choices made for an earlier file with the same sensors and layout.")
     st.markdown("\n".join(f"- {literal(note)}" for note in notes))
     if "id" in data.options and (data.options.get("machine") or data.options.get("runs")):

@@ -8,11 +8,13 @@ import streamlit as st
 from tsad_app import recipes, selection
 from tsad_app.downloads import download_button
 from tsad_app.locations import workspace
+from tsad_app.sections import fetching
 from tsad_core import Monitor
 from tsad_core.workspace import DatasetEntry
 
 
 def training(healthy: DatasetEntry, keywords: dict[str, Any]) -> None:
+    fetching.repeat(healthy)
     _show(recipes.training(_files(healthy), keywords))
     if edges := keywords.get("prior"):
         table = pd.DataFrame(edges, columns=["source", "target"]).to_csv(index=False)
@@ -23,7 +25,8 @@ def scoring(monitor: Monitor) -> None:
     st.caption(
         f"With the model downloaded as {recipes.MODEL_FILE}, either of these gives the same events as this page."
     )
-    _show(recipes.scoring(_files(workspace().datasets.entry(str(selection.get("data")))), monitor))
+    fetching.repeat(entry := workspace().datasets.entry(str(selection.get("data"))))
+    _show(recipes.scoring(_files(entry), monitor))
 
 
 def _show(recipe: recipes.Recipe) -> None:

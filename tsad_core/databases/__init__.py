@@ -4,8 +4,8 @@
 `Database` is what users hold.
 """
 
-lazy from tsad_core.databases.database import Database, read_sources
+lazy from tsad_core.databases.database import Database, named_source, read_sources
 lazy from tsad_core.databases.settings import with_environment
 lazy from tsad_core.databases.source import DatabaseSource
 
-__all__ = ["Database", "DatabaseSource", "read_sources", "with_environment"]
+__all__ = ["Database", "DatabaseSource", "named_source", "read_sources", "with_environment"]

@@ -7,9 +7,8 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-import pandas as pd
-
 from tsad_core.databases.backend import Backend, Selection
+from tsad_core.databases.joining import continued, end_to_end, resampled
 from tsad_core.databases.settings import Settings, with_environment
 from tsad_core.databases.source import DatabaseSource, Moment
 from tsad_core.dataset import Dataset
@@ -24,6 +23,7 @@ lazy from tsad_core.databases.postgres import PostgresTable
 lazy from tsad_core.databases.prometheus import Prometheus
 lazy from tsad_core.databases.sql import SqlTable
 
+_REFETCHED_ROWS = 10  # so that a slower tag's reading carries over the seam
 _LAYOUT = ("time", "tag", "value", "id")  # the names that a backend gives its columns say nothing of a later file
 
 
@@ -43,6 +43,13 @@ def read_sources(path: str | Path) -> dict[str, Database]:
         except TsadError as error:
             raise TsadError(f"{path}, [sources.{name}]: {error}") from None
     return found
+
+
+def named_source(path: str | Path, name: str) -> Database:
+    """One of `read_sources(path)`."""
+    if name not in (sources := read_sources(path)):
+        raise TsadError(f"{Path(path).name} has no source '{name}'. It has {listed(list(sources)) or 'none'}.")
+    return sources[name]
 
 
 class Database:
@@ -68,7 +75,7 @@ class Database:
         since: Moment | None = None,
         until: Moment | None = None,
         step: str | None = None,
-        remembered: Remembered = None,
+        earlier: Dataset | None = None,
         progress: Callable[[Progress], None] | None = None,
         cancel: Callable[[], bool] | None = None,
     ) -> Dataset:
@@ -76,22 +83,28 @@ class Database:
 
         `tags` are by default all. `machine` is needed if the source has an `id`. `since` and `until` are both included,
         and are times, or text such as "2025-03-11" or "2025-03-11 08:00". `step`, such as "10min", gives means
-        over that long. `remembered` is a model's `provenance.reading`. `progress` and `cancel` are as for `fit`.
+        over that long. `earlier` is what the same call gave before: only newer rows are then fetched, and added to it.
+        `progress` and `cancel` are as for `fit`.
 
         >>> healthy = plant.read(["TI204", "FI101"], since="2025-01-01", until="2025-01-31")  # doctest: +SKIP
         """
         selection, length = self._selection(tags, machine), step and timeline.nanoseconds(step, "step")
-        source = DatabaseSource(self._backend, selection, since, until or datetime(2200, 1, 1), None, remembered)
+        if earlier is not None:
+            since = earlier.frame.index[-_REFETCHED_ROWS:][0]
+        hints = earlier and {name: earlier.options.get(name) for name in ("states", "on_change")}
+        source = DatabaseSource(self._backend, selection, since, until or datetime(2200, 1, 1), None, hints)
         pieces, kept, rows = _pieces(source, Reporter(progress, cancel, f"Reading {self.name}")), [], 0
-        for piece in _resampled(pieces, length) if length else pieces:
+        for piece in resampled(pieces, length) if length else pieces:
             check_shape(rows := rows + len(piece), len(piece.sensors))
             kept.append(piece)
         notes = source.take_losses()
+        if not kept and earlier is not None:
+            return earlier
         if not kept:
             raise TsadError(
                 " ".join([f"The source '{self.name}' has no readings of those tags in that period.", *notes])
             )
-        data = _end_to_end(kept)
+        data = end_to_end(kept) if earlier is None else continued(earlier, end_to_end(kept))
         found = {name.casefold() for name in data.sensors}
         if absent := [tag for tag in selection.tags or () if tag.casefold() not in found]:
             notes.append(f"There are no readings of {listed(absent)} in that period.")
@@ -116,6 +129,7 @@ class Database:
         """A Source, whose `read()` gives the next rows or None, and which follows the database if it has no `until`.
 
         The arguments are those of `read`, and `since` may be "now". An earlier source's `cursor` beats `since`.
+        `remembered` is a model's `provenance.reading`.
         """
         return DatabaseSource(self._backend, self._selection(tags, machine), since, until, cursor, remembered)
 
@@ -156,35 +170,3 @@ def _pieces(source: DatabaseSource, report: Reporter) -> Iterator[Dataset]:
         if piece := source.read():
             first = first or piece.frame.index[0]
             yield piece
-
-
-def _resampled(pieces: Iterator[Dataset], step: int) -> Iterator[Dataset]:
-    """The last step's rows wait for the next piece, which may have more of them."""
-    waiting: list[Dataset] = []
-    for piece in pieces:
-        rows = _end_to_end([*waiting, piece])
-        means = timeline.resample(rows, step)
-        waiting = [rows.take(rows.frame.index >= means.frame.index[-1])]
-        yield means.take(slice(-1))
-    yield from (timeline.resample(rows, step) for rows in waiting)
-
-
-def _end_to_end(pieces: list[Dataset]) -> Dataset:
-    frame = pd.concat([piece.frame for piece in pieces])
-    states: dict[str, dict[str, float]] = {}
-    for name, words in (item for piece in pieces for item in piece.states.items()):
-        states[name] = states.get(name, {}) | words
-
-    def beside(name: str) -> pd.DataFrame | None:
-        parts = [part for piece in pieces if (part := getattr(piece, name)) is not None]
-        return pd.concat(parts).reindex(frame.index) if parts else None
-
-    return replace(
-        pieces[-1],
-        frame=frame,
-        labels=beside("labels"),
-        units={name: unit for piece in pieces for name, unit in piece.units.items()},
-        notes=tuple(dict.fromkeys(note for piece in pieces for note in piece.notes)),
-        states=states,
-        out_of_range=None if (flags := beside("out_of_range")) is None else flags.fillna(0).astype("int8"),
-    )

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from tsad_core.databases.settings import with_environment
 from tsad_core.errors import TsadError
 
 MOST_POINTS = 11_000  # of a series in one query: the server's fixed limit
+_DAY = 86_400 * 10**6
 _SCRAPE_SECONDS = 10  # a sample is dated at its scrape's start, and this is the default timeout for its end
 _SCHEMA: dict[str, Any] = {TIME: pl.Datetime("us", "UTC"), TAG: pl.String, VALUE: pl.Float64}
 
@@ -29,13 +31,12 @@ class Prometheus(Backend):
         return sorted(set(map(self._tag, series)))
 
     def machines(self) -> list[str]:
-        return sorted(
-            self._request(f"label/{self.settings.id}/values", {"match[]": self._selector(Selection())}, "GET")
-        )
+        return sorted(self._values(self.settings.id, Selection()))
 
     def first(self, selection: Selection, start: int | None) -> int | None:
-        if start is None:
-            raise self._refusal("can't tell when its data begins. Give the start of the period.")
+        if start is None:  # there is no query for it, but the index knows whether a series existed by a given time
+            starts = (max(0, _settled() - _DAY * 2**doublings) for doublings in count())
+            return next(at for at in starts if not (at and self._values("__name__", selection, end=at / 1e6)))
         return start if start < _settled() else None
 
     def last(self, selection: Selection, stop: int) -> int | None:
@@ -60,6 +61,10 @@ class Prometheus(Backend):
 
     def close(self) -> None:
         """Each request has a connection of its own."""
+
+    def _values(self, label: str, selection: Selection, **period: float) -> list[str]:
+        fields = {"match[]": self._selector(selection), "start": 0, **period}
+        return self._request(f"label/{label}/values", fields, "GET") or []
 
     def _selector(self, selection: Selection) -> str:
         """PromQL has no parameters, so each value goes in as an escaped string."""

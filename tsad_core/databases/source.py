@@ -11,6 +11,7 @@ import polars as pl
 from tsad_core.databases.backend import TAG, TIME, VALUE, Backend, Selection, microseconds
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
+from tsad_core.ingest.assembly.summer_time import may_come_twice
 from tsad_core.ingest.options import NONE, Remembered
 from tsad_core.ingest.sources.pieces import PieceReader
 from tsad_core.ingest.sources.source import Cursor
@@ -42,7 +43,7 @@ class DatabaseSource(PieceReader):
         remembered: Remembered = None,
     ) -> None:
         settings, cursor = backend.settings, cursor or {}
-        hints = {name: remembered[name] for name in _REMEMBERED if remembered and name in remembered}
+        hints = {name: remembered[name] for name in _REMEMBERED if remembered and remembered.get(name) is not None}
         hints["on_change"] = sorted({*hints.get("on_change", ()), *settings.on_change}) if backend.long else None
         hints |= {"time": TIME, "id": NONE} | ({"tag": TAG, "value": VALUE} if backend.long else {"tag": NONE})
         super().__init__(hints, cursor=cursor, time_zone=settings.time_zone or None)
@@ -53,6 +54,7 @@ class DatabaseSource(PieceReader):
         self._ahead: int | None = cursor.get("ahead")  # the reading from the future that has been reported
         self._was_empty: bool = cursor.get("was_empty", False)  # so all that it holds has come since "now"
         self._frontier, self._width = -_NEVER, _FIRST_WIDTH  # where the next window's new part begins, and its length
+        self._columns: list[str] = []
         self.finished = False
         self.behind = False  # whether more rows are known to be waiting
 
@@ -138,9 +140,11 @@ class DatabaseSource(PieceReader):
             self._recent = [self._recent[0], self._recent[1] + late]
 
     def _assembled(self, fresh: pl.DataFrame, rows: pl.DataFrame, last: bool) -> Dataset:
-        self._refuse_mixed(fresh)
+        self._refuse_mixed(rows)
         if self.latest is None and self._since is not None:
             fresh = pl.concat([*self._standing(fresh), fresh], how="vertical_relaxed")
+        self._assembler.learnt &= fresh.columns == self._columns  # a wide table may gain a sensor
+        self._columns = fresh.columns
         self.arrivals.waiting, self.arrivals.overlapping = Table({}), True
         data = self._rows(Table(fresh.to_dict()), last)
         if len(data):
@@ -159,14 +163,14 @@ class DatabaseSource(PieceReader):
                 found.append(self._backend.rows(own, changed, changed + 1).with_columns(pl.lit(first).first()))
         return found
 
-    def _refuse_mixed(self, fresh: pl.DataFrame) -> None:
-        """Averaging several machines would give a wrong result in silence. Only summer time repeats an hour."""
-        times = microseconds(fresh[TIME])
-        if times[-1] - times[0] <= _HOUR:
+    def _refuse_mixed(self, rows: pl.DataFrame) -> None:
+        """Averaging several machines would give a wrong result in silence. A correction or summer time is not that."""
+        own = (rows.filter(rows[TAG] == rows[TAG][-1]) if self._backend.long else rows).tail(10_000)
+        if np.diff(microseconds(own[TIME])).all():
             return
-        own = (fresh.filter(pl.col(TAG) == fresh[TAG][0]) if self._backend.long else fresh).head(10_000).unique()
-        times, counts = np.unique(microseconds(own[TIME]), return_counts=True)
-        if (counts > 1).mean() > 0.5 and np.ptp(times[counts > 1]) > _HOUR:
+        times, counts = np.unique(own.unique()[TIME].to_numpy(), return_counts=True)
+        clashes = sum(not may_come_twice(hour) for hour in times[counts > 1].astype("datetime64[h]").tolist())
+        if clashes > max(2, len(times) / 2):
             raise TsadError(
                 f"The source '{self._backend.settings.name}' has several readings of one tag at the same times, so "
                 "it seems to hold several machines. Give it an id that tells them apart."

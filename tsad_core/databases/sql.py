@@ -26,12 +26,15 @@ class _Shape:
         return name if name in self.types else next((own for own in self.types if own.lower() == name.lower()), None)
 
 
+_UNKNOWN = _Shape({}, None)
+
+
 class SqlTable(Backend):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         if not settings.table or bool(settings.tag) != bool(settings.value):
             raise self._refusal("needs a table, and for a long table both a tag and a value.")
-        self.long, self._known = bool(settings.tag), _Shape({}, None)
+        self.long, self._known = bool(settings.tag), _UNKNOWN
         self._table = sql.table(settings.table, schema=settings.schema or None)
 
     def has_zone(self) -> bool | None:
@@ -40,8 +43,8 @@ class SqlTable(Backend):
     def tags(self, machine: str | None) -> list[str]:
         if self.long:
             return self._distinct(self.settings.tag, machine)
-        roles = {self._shape().find(name) for name in (self.settings.time, self.settings.id, *self.settings.where)}
-        return [name for name in self._shape().types if name not in roles]
+        self._known = _UNKNOWN  # a column may have been added
+        return self._sensors(self._shape())
 
     def machines(self) -> list[str]:
         return self._distinct(self.settings.id, None)
@@ -53,14 +56,17 @@ class SqlTable(Backend):
         return self._extreme(sql.func.max, selection, None, stop)
 
     def rows(self, selection: Selection, start: int, stop: int) -> pl.DataFrame:
+        if not (self.long or all(map(self._known.find, selection.tags or ()))):
+            self._known = _UNKNOWN  # the column may have been added since
         settings, shape = self.settings, self._shape()
-        assert shape.times
+        if shape.times is None:
+            return pl.DataFrame(schema={TIME: pl.Datetime})
         if self.long:
             roles = {TAG: settings.tag, VALUE: settings.value, QUALITY: settings.quality}
             columns = {role: self._column(name) for role, name in roles.items() if name}
         else:
             asked = None if selection.tags is None else {shape.find(tag) for tag in selection.tags}
-            columns = {name: self._column(name) for name in self.tags(None) if asked is None or name in asked}
+            columns = {name: self._column(name) for name in self._sensors(shape) if asked is None or name in asked}
         time = self._column(settings.time)
         within = shape.times.between(time, start, stop)
         frame = self._select(sql.select(time, *columns.values()).where(*self._chosen(selection), *within))
@@ -71,7 +77,7 @@ class SqlTable(Backend):
         return frame if inside.all() else frame.filter(pl.Series(inside))
 
     def close(self) -> None:
-        self._known = _Shape({}, None)  # the table may have changed
+        self._known = _UNKNOWN  # the table may have changed
         if "_engine" in vars(self):
             self._engine.dispose()
 
@@ -108,6 +114,10 @@ class SqlTable(Backend):
             example = self._select(sql.select(time).where(time.is_not(None)).limit(100)).to_series()
             shape = self._known = _Shape(shape.types, TimeColumn.of(example, settings.name) if len(example) else None)
         return shape
+
+    def _sensors(self, shape: _Shape) -> list[str]:
+        roles = {shape.find(name) for name in (self.settings.time, self.settings.id, *self.settings.where)}
+        return [name for name in shape.types if name not in roles]
 
     def _column(self, name: str) -> sql.ColumnElement:
         return sql.column(self._shape().find(name) or name)

@@ -10,6 +10,7 @@ from tsad_core.exports.tables import (
     table_bytes,
     write_table,
 )
+lazy from tsad_core.exports.snapshot import write_snapshot
 
 __all__ = [
     "FORMULA_START",
@@ -19,5 +20,6 @@ __all__ = [
     "filled_table",
     "row_table",
     "table_bytes",
+    "write_snapshot",
     "write_table",
 ]

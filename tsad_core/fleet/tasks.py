@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from tsad_core.api import fit_tuned, load, tuned
-from tsad_core.exports import events_table, row_table, write_table
+from tsad_core.exports import events_table, row_table, write_snapshot, write_table
 from tsad_core.fleet.folder import DATA, EVENTS, MODEL, SCORES, FleetFolder
 from tsad_core.fleet.machines import Machine
 from tsad_core.fleet.ranking import summarise
-from tsad_core.fleet.snapshot import write_snapshot
 from tsad_core.storage.store import Record
 
 _OUTPUTS = {"models": (MODEL,), "results": (SCORES, EVENTS, MODEL, DATA)}

@@ -7,6 +7,7 @@ from tsad_core.workspace.root import Workspace
 lazy from tsad_core.storage.store import digest
 lazy from tsad_core.workspace.baselines import baseline_job, find_baseline
 lazy from tsad_core.workspace.earlier_choices import has_sensors_of, load_with_earlier_choices, take_on_model_choices
+lazy from tsad_core.workspace.fetching import start_fetching, start_fetching_newer
 lazy from tsad_core.workspace.fleets import find_fleets, open_machine
 lazy from tsad_core.workspace.reviews import (
     change_review,
@@ -37,6 +38,8 @@ __all__ = [
     "load_with_earlier_choices",
     "open_machine",
     "retraining_data",
+    "start_fetching",
+    "start_fetching_newer",
     "start_retraining",
     "take_on_model_choices",
     "undo_change",

@@ -25,6 +25,7 @@ class DatasetEntry(Named):
     remembered: dict[str, Any] = field(default_factory=dict)  # hints from an earlier file of the same export
     labels_file: DataFile | None = None
     healthy: str | None = None  # the dataset that models for this one are trained on, if it is another
+    fetched: dict[str, Any] = field(default_factory=dict)  # its "source" and "query", if it came from a database
 
 
 class Datasets(Catalogue[DatasetEntry]):
@@ -46,6 +47,18 @@ class Datasets(Catalogue[DatasetEntry]):
         with locked(self.folder):
             return self._add([self.files.link(path) for path in paths], name, **fields)
 
+    def keep_fetched(
+        self, id: str | None, name: str, upload: tuple[str, IO[bytes]], fetched: dict[str, Any]
+    ) -> DatasetEntry:
+        """Rows from a database: as new data, or in place of that dataset's."""
+        with locked(self.folder):
+            entry = self.entry(id) if id else DatasetEntry(digest(name, now()), name, now(), [])
+            kinds = {kind: fetched["reading"][kind] for kind in fetched["reading"].keys() & {"states", "on_change"}}
+            files, remembered = [self.files.store(*upload)], entry.remembered | kinds
+            entry = self._save(replace(entry, files=files, remembered=remembered, fetched=fetched))
+            self._drop_unused_files()
+        return entry
+
     def attach_labels(self, id: str, upload: tuple[str, IO[bytes]] | None) -> DatasetEntry:
         """Give the dataset a file of labels, or take it away."""
         with locked(self.folder):
@@ -55,9 +68,7 @@ class Datasets(Catalogue[DatasetEntry]):
         """Also deletes its documents and cached copies. Files in the named folders are left alone."""
         super().delete(id)
         with locked(self.folder):
-            if len(left := self.all()) == len(self._store.ids()):  # a damaged record may still need its files
-                used = (file for entry in left for file in [*entry.files, entry.labels_file or {}])
-                self.files.keep_only({file.get("digest", "") for file in used})
+            self._drop_unused_files()
         self._cache.clear()
         self._opened.cache_clear()
 
@@ -112,6 +123,11 @@ class Datasets(Catalogue[DatasetEntry]):
         if any(OPTIONS[name].kind == "file" for name in entry.options.keys() & OPTIONS.keys()):
             raise TsadError("A reading option can't name a file here. Upload the file of labels instead.")
         return super()._save(entry)
+
+    def _drop_unused_files(self) -> None:
+        if len(left := self.all()) == len(self._store.ids()):  # a damaged record may still need its files
+            used = (file for entry in left for file in [*entry.files, entry.labels_file or {}])
+            self.files.keep_only({file.get("digest", "") for file in used})
 
     def _document_path(self, id: str, name: str) -> Path:
         machine = self.entry(id).options.get("machine")  # what was said of one machine doesn't hold for the next
