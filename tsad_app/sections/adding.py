@@ -98,7 +98,9 @@ def _form() -> DeltaGenerator:
     """Gives its row of buttons."""
     offered = {"Upload": True, "From a folder": workspace().folders, "From a database": databases()}
     ways = [way for way, possible in offered.items() if possible]
-    way = ways[1:] and st.segmented_control("Add", ways, default=ways[0], required=True, label_visibility="collapsed")
+    way = ways[0]
+    if len(ways) > 1:
+        way = st.segmented_control("Add", ways, default=way, required=True, label_visibility="collapsed")
     if way == "From a database":
         return fetching.form()
     listed = workspace().sources.listed() if way == "From a folder" else None

@@ -89,9 +89,10 @@ class Database:
         >>> healthy = plant.read(["TI204", "FI101"], since="2025-01-01", until="2025-01-31")  # doctest: +SKIP
         """
         selection, length = self._selection(tags, machine), step and timeline.nanoseconds(step, "step")
+        hints = {}
         if earlier is not None:
             since = earlier.frame.index[-_REFETCHED_ROWS:][0]
-        hints = earlier and {name: earlier.options.get(name) for name in ("states", "on_change")}
+            hints = {name: earlier.options.get(name) for name in ("states", "on_change")}
         source = DatabaseSource(self._backend, selection, since, until or datetime(2200, 1, 1), None, hints)
         pieces, kept, rows = _pieces(source, Reporter(progress, cancel, f"Reading {self.name}")), [], 0
         for piece in resampled(pieces, length) if length else pieces:

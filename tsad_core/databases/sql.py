@@ -110,7 +110,7 @@ class SqlTable(Backend):
             named = (settings.time, settings.tag, settings.value, settings.quality, settings.id, *settings.where)
             if absent := [name for name in named if name and not shape.find(name)]:
                 raise self._refusal(f"has no column {listed(absent)}. It has {listed(list(shape.types), 12)}.")
-            time = sql.column(str(shape.find(settings.time)))
+            time: sql.ColumnElement = sql.column(str(shape.find(settings.time)))
             example = self._select(sql.select(time).where(time.is_not(None)).limit(100)).to_series()
             shape = self._known = _Shape(shape.types, TimeColumn.of(example, settings.name) if len(example) else None)
         return shape
