@@ -52,6 +52,8 @@ def welcome() -> None:
 def add_button() -> None:
     opening = partial(open_dialog, "Add data", _dialog, width="medium")
     st.button("Add data", icon=":material/add:", on_click=opening)
+    if (selected := selection.dataset()) and selected.fetched:
+        fetching.newer_button(selected)
 
 
 def files(selected: DatasetEntry, shown: DatasetEntry) -> None:

@@ -45,12 +45,9 @@ def form() -> DeltaGenerator:
 
 
 def newer_button(entry: DatasetEntry) -> None:
-    if entry.fetched:
-        named = entry.fetched["source"] in databases()
-        help = f"From {literal(entry.fetched['source'])}" + ("." if named else ", which this server was not given.")
-        st.button(
-            "Fetch newer rows", icon=":material/sync:", help=help, disabled=not named, on_click=_newer, args=[entry]
-        )
+    named = entry.fetched["source"] in databases()
+    help = f"From {literal(entry.fetched['source'])}" + ("." if named else ", which this server was not given.")
+    st.button("Fetch newer rows", icon=":material/sync:", help=help, disabled=not named, on_click=_newer, args=[entry])
 
 
 def watch() -> None:
