@@ -6,12 +6,13 @@ from tsad_app import selection, verdicts
 from tsad_app.layout import event_picker, heading
 from tsad_app.navigation import button_to
 from tsad_app.prerequisites import empty_state, require_result
-from tsad_app.sections import event_card, evidence
+from tsad_app.sections import condition_card, event_card, evidence
 from tsad_core.explain import Explanation
 
 heading("Explain", "What happened, in the sensors' own units.")
 result = require_result()
 if (rows := selection.rows(result)) is None:
+    condition_card.one_of_all(result, verdicts.review())
     with empty_state("No events to explain", "No alarm was raised. Lower the threshold, or drag over any period."):
         button_to("detect", "Go to Detect", primary=True)
     evidence.filled_readings(result)
@@ -29,12 +30,14 @@ with judgement:
     event_card.verdict(result, explanation.review, rows)
     event_card.precedents(explanation)
     event_card.relations(explanation)
+    condition_card.standing(result, explanation.review, rows)
 
 if explanation.sensors:
     evidence.blame(explanation)
     evidence.observed(explanation)
     evidence.look_alikes(explanation)
 evidence.filled_readings(result)
+condition_card.one_of_all(result, explanation.review, rows)
 
 st.subheader("Look inside the model", anchor=False)
 with st.container(horizontal=True):

@@ -30,7 +30,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         selection.select_model(model)
         if (event := featured_event(result)) is not None:
             selection.select_event(result, event)
-        go_to("detect")
+        go_to("health" if row["status"] == "has conditions" else "detect")
     if isinstance(row["note"], str):
         st.caption(literal(row["note"]))
 fleet_ranking.table(results, ranking)

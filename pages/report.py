@@ -8,12 +8,12 @@ from tsad_app.downloads import download_button, table_downloads
 from tsad_app.layout import heading
 from tsad_app.locations import workspace
 from tsad_app.prerequisites import require_result
-from tsad_app.sections import presentation, report_cards
+from tsad_app.sections import health_overview, presentation, report_cards
 from tsad_app.text import literal
 from tsad_app.widgets import kept
 from tsad_core import exports
 from tsad_core.figures import score_figure
-from tsad_core.report import missed_faults, report_html, summary
+from tsad_core.report import chosen_conditions, missed_faults, report_html, summary
 
 if presentation.is_on():
     presentation.show(require_result(), verdicts.review())
@@ -46,9 +46,9 @@ with actions:
     )
     st.button(
         "Present",
-        help="One event a screen. The arrow keys step through them, and Esc ends it.",
+        help="One condition or event a screen. The arrow keys step through them, and Esc ends it.",
         icon=":material/present_to_all:",
-        disabled=not chosen and not missed_faults(result, review),
+        disabled=not (chosen or missed_faults(result, review) or chosen_conditions(result, review)),
         on_click=presentation.begin,
     )
 
@@ -56,3 +56,5 @@ st.subheader("Tables", anchor=False)
 with st.container(horizontal=True):
     table_downloads("Events", "events", lambda: exports.events_table(review.events(result)))
     table_downloads("Scores", "scores", lambda: exports.row_table(result.to_frame()))
+if result.monitor.has_conditions:
+    health_overview.downloads(result, review)

@@ -6,7 +6,7 @@ from tsad_app import jobs, selection
 from tsad_app.layout import heading
 from tsad_app.locations import workspace
 from tsad_app.prerequisites import offer_data
-from tsad_app.sections import repeating
+from tsad_app.sections import drivers, repeating
 from tsad_app.sections import training_form as form
 from tsad_app.sections.model_list import just_trained, model_list
 from tsad_app.text import literal, showing_errors
@@ -33,6 +33,9 @@ else:
 
         if chosen:
             st.caption("Changed: " + literal(", ".join(f"{name} {value}" for name, value in chosen.items())))
+        if (driving := st.expander("Drivers and limits", key="drivers", on_change="rerun")).open:
+            with driving:
+                drivers.form(healthy)
         if (settings := st.expander("Settings", key="settings", on_change="rerun")).open:
             with settings:
                 form.settings_form(model, step)

@@ -136,3 +136,16 @@ def test_a_full_disk_behind_standard_output_is_named(monkeypatch, capsys):
     monkeypatch.setattr(sys.stdout, "write", full)
     assert run("models") == 1
     assert "No space left" in capsys.readouterr().err
+
+
+def test_score_writes_conditions_and_expected_values(capsys):
+    new = plant(2500, 1)
+    new.assign(pressure=new["pressure"] + np.repeat([0, 0.5, 0, 0, -0.4], 500)).to_csv("worn.csv")
+    tsad.fit(plant(4000), "pca", drivers=["flow"]).save("m.tsad")
+    assert run("score m.tsad worn.csv -o s.csv --conditions whole.csv --expected expected.csv") == 0
+    assert "pressure has read 0.40 below what load and weather explain" in capsys.readouterr().out
+    assert run("score m.tsad worn.csv -o s.csv --conditions chunks.csv --chunks") == 0
+    whole, expected = pd.read_csv("whole.csv"), pd.read_csv("expected.csv")
+    pd.testing.assert_frame_equal(whole, pd.read_csv("chunks.csv"))
+    assert list(whole["sensor"]) == ["pressure"] * 2 and list(whole["cleared"].isna()) == [False, True]
+    assert "flow" not in expected and np.abs(expected["pressure"] - new["pressure"].to_numpy()).median() < 0.05

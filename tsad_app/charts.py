@@ -86,7 +86,7 @@ def time_chart(
     memory = st.session_state.setdefault(f"{key}-memory", _Memory())
     if memory.subject != (subject := (home, len(data), axis.x([0, -1]))):
         memory.subject, memory.view = subject, None
-    actions = {
+    actions: dict[str, Callable[[Any], None] | None] = {
         "view": lambda ends: setattr(memory, "view", ends and axis.between(*ends)),
         "threshold": on_threshold,
         "range": on_range and (lambda ends: on_range(axis.between(*ends))),

@@ -21,6 +21,7 @@ class Page:
 PAGES = {
     "data": Page("Set up", "table_chart"),
     "train": Page("Set up", "model_training"),
+    "health": Page("Find", "monitor_heart"),
     "detect": Page("Find", "notifications_active"),
     "explain": Page("Find", "troubleshoot"),
     "graph": Page("Look inside", "hub"),

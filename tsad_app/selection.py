@@ -10,10 +10,11 @@ import streamlit as st
 
 from tsad_app.locations import workspace
 from tsad_core import Result
+from tsad_core.explain import worst_first
 from tsad_core.figures import RowSpan
 from tsad_core.workspace import DatasetEntry, ModelEntry
 
-_NAMES = ("data", "model", "event", "range", "job")
+_NAMES = ("data", "model", "event", "range", "sensor", "job")
 
 
 def dataset() -> DatasetEntry | None:
@@ -26,7 +27,7 @@ def model() -> ModelEntry | None:
 
 def select_dataset(id: str | None) -> None:
     if id != get("data"):
-        put(data=id, event=None, range=None)
+        put(data=id, event=None, range=None, sensor=None)
 
 
 def select_model(id: str | None) -> None:
@@ -78,6 +79,27 @@ def rows(result: Result) -> RowSpan | None:
         return span
     first, last = result.events.loc[number, ["first_row", "last_row"]]
     return int(first), int(last) + 1
+
+
+def sensor() -> str | None:
+    """The sensor whose conditions are being looked at."""
+    return (get("sensor") or "").partition(":")[2] or None
+
+
+def condition(result: Result) -> int | None:
+    """Its number in `result.conditions`: the worst until a sensor is chosen, None if that sensor has none."""
+    ranked, row = worst_first(result), (get("sensor") or "").partition(":")[0]
+    own = ranked[ranked["sensor"] == sensor()] if sensor() in result.monitor.limits else ranked
+    if own.empty:
+        return None
+    if sensor() in result.monitor.limits and re.fullmatch(r"\d{1,12}", row):
+        return int(np.maximum(own["first_row"] - int(row), int(row) - own["last_row"]).idxmin())
+    return int(own.index[0])
+
+
+def select_sensor(name: str, row: int | None = None) -> None:
+    """With its condition nearest to `row`, or else its worst. Their numbers change with the limits."""
+    put(sensor=f"{'' if row is None else row}:{name}")
 
 
 def get(name: str) -> str | None:

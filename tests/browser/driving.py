@@ -94,7 +94,7 @@ class Dashboard:
 
     def drag_threshold(self, pixels_down):
         """Doesn't wait for the answer."""
-        box = self.page.locator(".tsad-chart .threshold").bounding_box()
+        box = self.page.locator(".tsad-chart .threshold:visible").bounding_box()
         x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         self._drag((x, y), (x, y + pixels_down))
 

@@ -75,6 +75,13 @@ def test_one_figure_does_not_stand_for_a_deviation_that_has_changed():
     assert "It now reads 0.3" in changed.sentence and abs(changed.settled_at - 2100) < 15
 
 
+def test_a_deviation_that_comes_and_goes_is_not_said_to_have_stood():
+    result = pressure_off_by(np.repeat([0, 0.5, 0, 0, 0.5], 400))
+    joined = result.conditions.iloc[-1:].assign(first_row=400, raised_row=420, onset=400)
+    vars(result)["conditions"] = joined
+    assert "pressure has at times read up to 0.5" in result.condition(joined.index[0]).sentence
+
+
 def test_accepting_from_where_it_settled_ends_a_condition():
     result, transmitter = months(), condition_on(months(), "PI103")
     monitor = result.monitor.accepting("PI103", transmitter.facts["offset"], result.index[transmitter.settled_at])

@@ -217,3 +217,18 @@ def test_a_ranking_from_the_future_or_a_damaged_one_is_refused(tmp_path, change,
     (tmp_path / "fleet.json").write_text(json.dumps({"format": "tsad fleet results", "version": 1} | change))
     with pytest.raises(tsad.TsadError, match=cause):
         read_ranking(tmp_path)
+
+
+def test_machines_with_conditions_rank_after_those_in_alarm_and_by_size(fleet):
+    for name, offset in {"worn": 0.2, "more worn": 0.5}.items():
+        plant().to_csv(fleet / "healthy" / f"{name}.csv")
+        new = plant(600, 10, "2025-02-01")
+        new.assign(pressure=new["pressure"] + offset).to_csv(fleet / "new" / f"{name}.csv")
+    train(fleet)
+    score(fleet)
+    ranked = ranking(fleet)
+    assert list(ranked.index[:3]) == ["failing", "more worn", "worn"]
+    assert list(ranked["status"][:3]) == ["in alarm", "has conditions", "has conditions"]
+    assert (
+        ranked.loc["more worn", "worst_condition"].startswith("pressure 0.5") and ranked.loc["calm", "conditions"] == 0
+    )

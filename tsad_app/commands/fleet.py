@@ -55,7 +55,10 @@ def _score(arguments: argparse.Namespace) -> FleetOutcome:
         )
     top = read_ranking(arguments.output).head(_SHOWN)
     top["time in alarm"] = top["time_in_alarm"].map("{:.1%}".format, na_action="ignore")
-    shown = top[["machine", "status", "events", "time in alarm", "sensors"]].astype("string").fillna("–")
+    top["worst condition"] = top["worst_condition"]
+    shown = (
+        top[["machine", "status", "events", "time in alarm", "sensors", "worst condition"]].astype("string").fillna("–")
+    )
     print(shown.reset_index().to_string(index=False), EXPLANATION, sep="\n")
     print(f"The whole ranking is in {arguments.output / RANKING}")
     return outcome

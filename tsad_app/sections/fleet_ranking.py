@@ -11,7 +11,7 @@ from tsad_app.text import literal
 from tsad_core.figures import theme
 from tsad_core.fleet import EXPLANATION, INDEX, STATUSES
 
-_COLOURS = dict(zip(STATUSES, ("red", "violet", "orange", "gray", "green"), strict=True))
+_COLOURS = dict(zip(STATUSES, ("red", "orange", "violet", "yellow", "gray", "green"), strict=True))
 _ROWS_IN_VIEW = 12
 
 
@@ -80,6 +80,9 @@ def table(results: Path, ranking: pd.DataFrame) -> None:
             "status": column.MultiselectColumn(
                 "Status", options=list(_COLOURS), color=list(_COLOURS.values()), width=135
             ),
+            "conditions": column.NumberColumn("Conditions", help="Sensors that still read off at the end of the data."),
+            "worst_condition": column.TextColumn("Worst condition", help="The largest, in multiples of its limit."),
+            "condition_size": None,
             "events": column.NumberColumn("Events", help="Separate alarms in the scored data."),
             "time_in_alarm": column.ProgressColumn(
                 "Time in alarm",

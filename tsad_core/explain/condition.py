@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from tsad_core.plurals import counted
 from tsad_core.review import Review, Verdict, about_sensor
 
 _SAMPLE_ROWS = 2000
+_MOST_OF_THE_TIME = 2 / 3
 _CHANGED = 1.5  # times; a deviation that has changed by less is given by one figure
 
 
@@ -117,20 +118,27 @@ class ConditionExplanation:
         latest, peak = facts["offset"], facts["peak"]
         began = words.when(facts["onset"]) + " or earlier" * self._began_unseen()
         offsets = self._offsets.loc[facts["raised_row"] :] if self.is_open else self._while_off()
-        typical = offsets.median() if len(offsets) else peak
-        read = f"about {words.off(typical)} {words.baseline}"
-        read += f", and {words.off(peak)} at its furthest" * (not 0 < peak / (typical or np.nan) < _CHANGED)
+        offsets = offsets if len(offsets) else pd.Series([peak])
+        typical, lasted = offsets.median(), (offsets * np.sign(peak) >= self._noticeable).mean() >= _MOST_OF_THE_TIME
+        if lasted:
+            read = f"read about {words.off(typical)} {words.baseline}"
+            read += f", and {words.off(peak)} at its furthest" * bool(peak / typical >= _CHANGED)
+        else:
+            read = f"at times read up to {words.off(peak)} {words.baseline}"
         if not self.is_open:
-            return f"From {began} to {words.when(self.result.index[self.back_at])}, {words.name} read {read}."
-        times = latest / (typical or np.nan)
-        if times > 1 / _CHANGED and (times < _CHANGED or facts["trend"] == "growing"):
+            return f"From {began} to {words.when(self.result.index[self.back_at])}, {words.name} {read}."
+        if lasted and (times := latest / typical) > 1 / _CHANGED and (times < _CHANGED or facts["trend"] == "growing"):
             return words.sentence(facts, began)
-        return f"Since {began}, {words.name} has read {read}. It now reads {words.off(latest)}{words.trend(facts)}."
+        return f"Since {began}, {words.name} has {read}. It now reads {words.off(latest)}{words.trend(facts)}."
+
+    @property
+    def _noticeable(self) -> float:
+        return min(self.facts["limit"], abs(self.facts["peak"])) / 2
 
     def _while_off(self) -> pd.Series:
         """The deviations until it came back. It is cleared only after a further wait."""
         offsets = self._offsets.loc[self.facts["raised_row"] :]
-        far = offsets.index[offsets.abs() >= min(self.facts["limit"], abs(self.facts["peak"])) / 2]
+        far = offsets.index[offsets.abs() >= self._noticeable]
         return offsets.loc[: far.max()] if len(far) else offsets
 
     def _began_unseen(self) -> bool:
@@ -148,7 +156,7 @@ class ConditionExplanation:
 
 def worst_first(result: ScoredData) -> pd.DataFrame:
     """`result.conditions`: the open ones by their size in limits, then those that ended by their largest size."""
-    table: Any = result.conditions
+    table = result.conditions
     is_open = table["cleared"].isna()
     size = table["size"].where(is_open, table["peak"].abs() / table["limit"])
     return table.iloc[np.lexsort([-size, ~is_open])]

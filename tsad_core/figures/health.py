@@ -44,7 +44,9 @@ def sensors_by_health(result: ScoredData) -> list[str]:
     return list(dict.fromkeys([*worst_first(result)["sensor"], *nearest.index]))
 
 
-def health_figure(result: ScoredData, sensors: Sequence[str], rows: RowSpan | None = None) -> go.Figure:
+def health_figure(
+    result: ScoredData, sensors: Sequence[str], rows: RowSpan | None = None, selected: str | None = None
+) -> go.Figure:
     """Each sensor's mean lasting deviation by week, or by a shorter period, in multiples of its limit."""
     axis, rows = TimeAxis(result.data), rows or (0, len(result.data))
     period, edges = _columns(axis, rows)
@@ -67,11 +69,13 @@ def health_figure(result: ScoredData, sensors: Sequence[str], rows: RowSpan | No
         hoverongaps=False,
     )
     names = [theme.escape(abridged(sensor, 28)) for sensor in sensors]
+    names = [f"<b>▸ {name}</b>" if sensor == selected else name for sensor, name in zip(sensors, names, strict=True)]
     ticks = {"tickvals": list(range(len(names))), "ticktext": names, "ticks": "", "ticklabelstandoff": 6}
     figure = time_figure(axis, rows, 84 + _ROW_PIXELS * max(len(sensors), 4)).add_trace(heat)
     figure.add_trace(_condition_lines(result, sensors, axis))
     return figure.update_layout(
         xaxis={"anchor": "y", "title": f"{axis.title}, in {period}"},
+        legend={"x": 1, "xanchor": "right"},
         yaxis=ticks | {"range": [len(names) - 0.5, -0.5], "showgrid": False, "fixedrange": True},
         hovermode="closest",
     )
@@ -98,11 +102,14 @@ def deviation_figure(
     axis, rows, limit = TimeAxis(result.data), rows or (0, len(result.data)), result.monitor.limits[sensor]
     own = result.conditions[result.conditions["sensor"] == sensor]
     standing = Shading("Condition", own[["first_row", "last_row"]].to_numpy(int) + np.array([0, 1]), theme.STANDING)
-    figure = time_figure(axis, rows, height, [standing, outside_shading(result), *unscored_shadings(result)])
+    unjudged = [shading for shading in unscored_shadings(result) if shading.name != "Warming up"]
+    figure = time_figure(axis, rows, height, [standing, outside_shading(result), *unjudged])
+    figure.update_traces(fillcolor=theme.faded(theme.STANDING, 0.1), selector={"name": standing.name})
 
     measured, expected, averaged = _means(result, sensor, axis, rows)
     for trace in line_traces(expected, "Expected", theme.MUTED) + line_traces(measured, "Measured", theme.ACCENT):
         figure.add_trace(trace | {"yaxis": "y2"})
+    figure.update_traces(line={"dash": "dot", "width": 1.6}, selector={"name": "Expected"})
     sample = spread_evenly(np.arange(*rows), _MOST_READINGS)
     offsets = np.where(result.rows.off[sample], np.nan, result.offsets_at(sample)[sensor])
     figure.add_traces(line_traces(_broken(axis, rows, sample, offsets), "Deviation", theme.ACCENT, legend=False))

@@ -12,21 +12,26 @@ from tsad_core.errors import TsadError
 from tsad_core.fleet.folder import FleetFolder
 from tsad_core.prepare import timeline
 from tsad_core.storage.store import Record
+lazy from tsad_core.explain import unjudged, worst_first
 
 STATUSES = {
     "in alarm": "An alarm is still on at the last scored row.",
+    "has conditions": "A sensor has read off for a long time, and still does.",
     "not monitored": "Nothing is known: its file or model is missing or unusable, or it was off throughout.",
-    "had events": "It raised alarms, and they have cleared.",
+    "had events": "It raised alarms or had conditions, and they have cleared.",
     "partly monitored": "No events, but a sensor, or more than a tenth of the running time, was not monitored.",
-    "quiet": "Monitored, with no events.",
+    "quiet": "Monitored, with no events and no conditions.",
 }
 EXPLANATION = (
-    "Machines still in alarm come first, then those that could not be monitored, had events, were only partly "
-    "monitored or were quiet; within each group, more time in alarm ranks higher."
+    "Machines still in alarm come first, then those that have conditions, could not be monitored, had events, were "
+    "only partly monitored or were quiet. Within each group, a larger condition, then more time in alarm, ranks higher."
 )
 COLUMNS = {
     "machine": "str",
     "status": "str",
+    "conditions": "Int64",  # that stand at the end; missing for a model that has none
+    "worst_condition": "str",
+    "condition_size": "float",  # the worst one's deviation, as a multiple of its limit
     "events": "Int64",
     "time_in_alarm": "float",  # share of the scored rows
     "peak": "float",  # the highest score, as a multiple of the threshold
@@ -57,6 +62,7 @@ def summarise(result: Result) -> dict[str, Any]:
         "span": [str(index.min()), str(index.max())] if result.data.has_time else None,
         "rows": len(index),
     }
+    facts |= _conditions(result)
     if (featured := featured_event(result)) is not None:
         onset = events["onset"].iloc[-1]
         facts["sensors"] = ", ".join(events["sensors"].loc[featured])
@@ -75,9 +81,12 @@ def rank(records: Iterable[Record]) -> pd.DataFrame:
     """One row a machine, numbered from 1. A figure that is not known is missing, never zero."""
     rows: list[Record] = [record | {"status": _status(record)} for record in _with_short_data(list(records))]
     order = list(STATUSES).index
-    rows.sort(
-        key=lambda row: (order(row["status"]), -row.get("time_in_alarm", 0), row.get("monitored", 0), row["machine"])
-    )
+
+    def need(row: Record) -> tuple[Any, ...]:
+        worse = (-row.get(name, 0) for name in ("condition_size", "time_in_alarm"))
+        return order(row["status"]), *worse, row.get("monitored", 0), row["machine"]
+
+    rows.sort(key=need)
     return _table([row | {"note": row.get("problem") or row.get("note") or None} for row in rows])
 
 
@@ -99,9 +108,25 @@ def _table(rows: list[Record]) -> pd.DataFrame:
 def _status(record: Record) -> str:
     if "problem" in record or not record["monitored"]:
         return "not monitored"
-    if record["events"]:
-        return "in alarm" if record["in_alarm"] else "had events"
+    if record["in_alarm"]:
+        return "in alarm"
+    if record.get("conditions"):
+        return "has conditions"
+    if record["events"] or record.get("had_conditions"):
+        return "had events"
     return "partly monitored" if record["note"] or record["monitored"] < ENOUGH_MONITORED else "quiet"
+
+
+def _conditions(result: Result) -> Record:
+    if unjudged(result):
+        return {}
+    standing = worst_first(result).query("cleared.isna()")
+    facts: Record = {"conditions": len(standing), "had_conditions": not result.conditions.empty}
+    if len(standing):
+        worst = result.condition(standing.index[0])
+        facts["worst_condition"] = f"{worst.sensor} {worst.wording.off(worst.facts['offset'])}, {worst.facts['trend']}"
+        facts["condition_size"] = float(worst.facts["size"])
+    return facts
 
 
 def _in_alarm(result: Result) -> bool:

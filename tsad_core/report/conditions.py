@@ -25,7 +25,7 @@ def condition_summary(result: ScoredData) -> list[str]:
         return [f"{counted(ended, 'condition')} came and went, and none stands at the end of the data."]
     stand = f"{counted(len(standing), 'condition')} {'stands' if len(standing) == 1 else 'stand'}"
     return [
-        f"{stand} at the end of the data, on {listed(standing)}.",
+        f"{stand} at the end of the data, on {listed(standing, 3)}.",
         *[f"{ended:,} more came and went."] * bool(ended),
     ]
 
