@@ -13,7 +13,7 @@ from tsad_core.ingest import words
 from tsad_core.ingest.cells.day_order import YEARS, is_date, parse_dates
 from tsad_core.ingest.cells.half_days import with_half_days
 from tsad_core.ingest.options import Choices
-from tsad_core.ingest.table import as_text, codes_of, is_text, sample
+from tsad_core.ingest.table import as_text, codes_of, is_text, rows_with, sample
 
 # These patterns run in both `re` and polars.
 _MONTH = "[a-zäéû]{3,9}"
@@ -193,8 +193,8 @@ def _from_text(cells: pl.Series, choices: Choices) -> pd.DatetimeIndex:
         years = times.to_numpy().astype("datetime64[Y]").astype(np.int64)
         if not times.has_nulls() and int(years.min()) + 1970 in YEARS and int(years.max()) + 1970 in YEARS:
             return pd.DatetimeIndex(times.to_numpy())
-    for pattern, form in _REWRITES.items():
-        if sample(cells).str.contains(pattern).any():
+    if any(_usual_form(cell) != cell for cell in sample(cells).to_list()):
+        for pattern, form in _REWRITES.items():
             cells = cells.str.replace(pattern, re.sub(r"\\(\d)", r"${\1}", form))
     parts = cells.str.extract_groups(_STAMP).struct.unnest()
     wall = parse_dates(parts["date"], _time_of_day(parts), choices)
@@ -203,12 +203,19 @@ def _from_text(cells: pl.Series, choices: Choices) -> pd.DatetimeIndex:
 
 
 def _time_of_day(parts: pl.DataFrame) -> np.ndarray:
-    hour, minute, second = (pl.col(name).cast(pl.Int64).fill_null(0) for name in ("hour", "minute", "second"))
-    half = pl.col("half").str.to_lowercase()
-    hour = pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
-    micro = pl.col("fraction").str.slice(0, 6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
-    total = pl.when(hour <= 24, minute < 60, second <= 60).then(((hour * 60 + minute) * 60 + second) * 10**6 + micro)
-    return parts.select(total.cast(pl.Duration("us"))).to_series().to_numpy()
+    hour, minute, second = (parts[name].cast(pl.Int64).fill_null(0).to_numpy() for name in ("hour", "minute", "second"))
+    if parts["half"].count():
+        hour = np.where(
+            parts["half"].is_null().to_numpy() | (hour > 12),
+            hour,
+            hour % 12 + 12 * rows_with(parts["half"], ["p", "P"]),
+        )
+    total = ((hour * 60 + minute) * 60 + second) * 10**6
+    if parts["fraction"].count():
+        total += parts["fraction"].str.slice(0, 6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0).to_numpy()
+    return np.where(
+        (hour <= 24) & (minute < 60) & (second <= 60), total.astype("timedelta64[us]"), np.timedelta64("NaT", "us")
+    )
 
 
 def _with_offsets(wall: pd.DatetimeIndex, parts: pl.DataFrame, cells: pl.Series) -> pd.DatetimeIndex:

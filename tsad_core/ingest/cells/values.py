@@ -17,6 +17,8 @@ from tsad_core.ingest.table import is_text
 
 Kind = Literal["numbers", "states", "empty", "text"]
 MOST_STATES = 20
+_FEW = 50  # cells, as in a feed's latest lines, that Python reads sooner than polars starts
+_PLAIN = {mark: re.compile(rf"-?[0-9]{{1,30}}([{mark}][0-9]+)?").fullmatch for mark in ".,"}
 _MULTIPLIERS = {"k", "K", "M", "G", "Mil", "Bil"}
 
 
@@ -41,6 +43,8 @@ def to_signal(name: str, cells: pl.Series, mark: str = ".", known: Kind | None =
     """`known` is the column's kind where the user or earlier rows have settled it. A long table's tag `is_tag`."""
     if not is_text(cells):
         return _finite(Signal(cells.to_numpy(), "numbers" if cells.null_count() < len(cells) else "empty"))
+    if 0 < len(cells) <= _FEW and all(cell and _PLAIN[mark](cell) for cell in cells.to_list()):
+        return Signal(np.array([float(cell.replace(",", ".")) for cell in cells.to_list()]), "numbers")
     if mark == "," or cells.str.contains(",", literal=True).any():
         mark = shown_mark(cells) or mark
     plain = cells if mark == "." else cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
