@@ -91,10 +91,10 @@ def milliseconds_each(work: Callable[[], object], repeats: int = 200) -> float:
 
 
 def single_rows() -> None:
-    header, *lines = plant(10, 50).write_csv(datetime_format="%Y-%m-%d %H:%M:%S").splitlines()
-    reader = LineReader([header, *lines[:-1]])
+    header, *lines = plant(300, 50).write_csv(datetime_format="%Y-%m-%d %H:%M:%S").splitlines()
+    reader, later = LineReader([header, *lines[:10]]), iter(lines[10:])
     frame = reader.first.frame.tail(1)
-    print(f"\nOne line of 50 sensors: {milliseconds_each(lambda: reader.read(lines[-1:])):.2f} ms of CPU")
+    print(f"\nOne line of 50 sensors: {milliseconds_each(lambda: reader.read(next(later))):.2f} ms of CPU")
     print(f"One row of a DataFrame: {milliseconds_each(lambda: as_dataset(frame)):.2f} ms of CPU")
 
 

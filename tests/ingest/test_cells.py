@@ -141,9 +141,10 @@ def test_a_state_that_never_changed_is_kept_and_a_new_one_is_named(column, name,
     assert column([usual] * 6, name, states="none").sensors == ["other"]
 
 
-def test_many_words_among_few_numbers_are_missing(column):
-    data = column(["Störung", "Ungültig", "Fehler", "Wartung", "Kabelbruch"] * 3 + ["1,5", "2,5"])
-    np.testing.assert_array_equal(data.frame["x"], [NAN] * 15 + [1.5, 2.5])
+@pytest.mark.parametrize("numbers", [[1.5, 2.5], [1400, 1400]])
+def test_many_words_among_few_numbers_are_missing(column, numbers):
+    data = column(["Störung", "Ungültig", "Fehler", "Wartung", "Aus"] * 3 + numbers)
+    np.testing.assert_array_equal(data.frame["x"], [NAN] * 15 + numbers)
 
 
 def test_a_reading_beyond_the_range_is_evidence(column):

@@ -102,6 +102,9 @@ def test_bad_zeros_are_no_readings(read_text, name, good, bad, long):
         ("a.Value,a.Quality,b.Value,b.Quality", "1.5,Good,2.5,Good", "0,Bad,0,Bad"),
         ("a,b,Quality_a,Quality_b", "1.5,2.5,192,192", "0,0,0,0"),
         ("a,b,Quality", "1.5,2.5,Good", "0,0,Bad"),
+        ("a (Value),a (Quality),b (Value),b (Quality)", "1.5,192,2.5,192", "0,8,0,8"),
+        ("a,Status,b,Status", "1.5,,2.5,", "0,E,0,E"),
+        ("a,,b,\n,Value,Quality,Value,Quality", "1.5,Good,2.5,Good", "0,Bad,0,Bad"),
     ],
 )
 def test_a_quality_column_finds_its_readings(read_text, header, good, bad):
@@ -111,11 +114,22 @@ def test_a_quality_column_finds_its_readings(read_text, header, good, bad):
 
 @pytest.mark.parametrize(
     ("header", "usual", "rare"),
-    [("a,b,Quality", "2.5,Good", "3.5,Bad"), ("a,b,Quality", "2.5,6", "3.5,7"), ("a,b,b status", "2.5,1", "0,0")],
+    [
+        ("a,b,Quality", "2.5,Good", "3.5,Bad"),
+        ("a,b,Quality", "2.5,6", "3.5,7"),
+        ("a,b,b status", "2.5,1", "0,0"),
+        ("a,b,a quality", "2.5,1", "2.5,3"),
+        ("a,b,a Q", "2.5,0", "2.5,5"),
+    ],
 )
 def test_a_product_grade_or_a_state_disowns_nothing(read_text, header, usual, rare):
     data = read_text(f"time,{header}", *(f"{t},{n}.5,{usual if n % 8 else rare}" for n, t in enumerate(TIMES)))
     assert len(data.sensors) == 3 and data.frame[["a", "b"]].notna().all(axis=None)
+
+
+def test_a_machines_status_hides_no_reading(read_text):
+    data = read_text("time,a,Status", *(f"{t},{n}.5,{'OK' if n % 8 else 'Error'}" for n, t in enumerate(TIMES)))
+    assert data.sensors == ["a", "Status"] and data.frame.notna().all(axis=None)
 
 
 def test_either_of_two_flags_disowns_a_reading(read_text):

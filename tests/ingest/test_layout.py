@@ -73,8 +73,9 @@ def test_names(read_text, lines, names):
     assert len(data) in (3, 6)
 
 
-def test_a_count_above_bare_readings_is_no_row(read_text):
-    assert read_text("6", *BARE).frame.to_numpy().tolist() == VALUES
+@pytest.mark.parametrize("above", [["6"], ["Sample rate,10", "Gain,2"]])
+def test_a_count_or_settings_above_bare_readings_are_no_rows(read_text, above):
+    assert read_text(*above, *BARE).frame.to_numpy().tolist() == VALUES
 
 
 @pytest.mark.parametrize(

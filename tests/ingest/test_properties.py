@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tsad_core.errors import TsadError
-from tsad_core.ingest import OPTIONS, LineReader, read, read_chunks
+from tsad_core.ingest import OPTIONS, FileTail, LineReader, read, read_cells, read_chunks
 from tsad_core.ingest.assembly.row_order import Placing
 
 ROUNDS = int(os.environ.get("TSAD_FUZZ_ROUNDS", "15"))
@@ -69,6 +69,7 @@ def binary_samples():
     array = io.BytesIO()
     np.save(array, frame.iloc[:, 1:].to_numpy())
     return {
+        "JSON Lines": frame.to_json(orient="records", lines=True, date_format="iso").encode(),
         "parquet": frame.to_parquet(),
         "npy": array.getvalue(),
         "gzip": gzip.compress(SAMPLES["clean.csv"], mtime=0),
@@ -78,7 +79,21 @@ def binary_samples():
 SAMPLES |= binary_samples()
 SPLINTERS = [
     *(bytes([byte]) for byte in b'",;\t \n\r\0\xff-.:#'),
-    *(b"1e999", b"9" * 25, b"nan", b"label", b"tag", b"value", b"id", b"time", b"Running", b"0001-01-01", b"+99:99"),
+    *(
+        b"1e999",
+        b"9" * 25,
+        b"nan",
+        b"label",
+        b"tag",
+        b"value",
+        b"id",
+        b"time",
+        b"Running",
+        b"0001-01-01",
+        b"+99:99",
+        b">",
+        b"odp.",
+    ),
 ]
 SETTINGS = ["none", "time", "TI204", "Tag", "1", "0", "true", ",", ";", "space", "s", "excel", "%d", "Europe/Berlin"]
 
@@ -123,6 +138,10 @@ def test_damaged_files_give_a_dataset_or_a_message(saved, name):
             with suppress(TsadError):
                 for chunk in read_chunks(path, rows=40, **options):
                     check_promises(chunk)
+            with suppress(TsadError):
+                read_cells(path)
+            with suppress(TsadError):
+                FileTail(path, **options).read()
             with suppress(TsadError):
                 reader = LineReader([], **options)
                 for line in content.split(b"\n")[:8]:

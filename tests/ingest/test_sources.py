@@ -52,6 +52,7 @@ FORMS = {
     "xz": lzma.compress(CSV),
     "JSON Lines": "\n".join(map(json.dumps, RECORDS)),
     "JSON": json.dumps({"unit": "p1", "rows": RECORDS}, indent=1),
+    "JSON columns": json.dumps({name: [record[name] for record in RECORDS] for name in RECORDS[0]}),
     "transposed": FRAME.T.to_csv(),
     "zip": zipped(README="About this data", data=CSV),
     "zip of parts": zipped(late=FRAME[2:].to_csv(), early=FRAME[:4].to_csv()),
@@ -151,8 +152,9 @@ def test_asks_for_the_sheet(saved):
         (bytes(range(256)) * 8, "not a table"),
         (b"Dear all,\nthe pump is fine.\nRegards", "no rows|no sensors"),
         (b'[{"a": 1}, {"a": ', "JSON is damaged"),
+        (b'{"status": "error", "error": "no such metric"}', "no readings"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_is_no_table(saved, content, cause):
     with pytest.raises(TsadError, match=cause):

@@ -95,6 +95,7 @@ def test_a_column_of_milliseconds_counts_once(read_text, header, form, clock):
         ("time", "%Y. %m. %d. %p %I:%M:%S", "오전", "오후"),
         ("date;time", "%Y-%m-%d;%p%I:%M:%S", "午前", "午後"),
         ("date;time", "%Y-%m-%d;%I:%M %p", "π.μ.", "μ.μ."),
+        ("time", "%d/%m/%Y %I:%M %p", "PG", "PTG"),
         ("date;time;half", "%Y-%m-%d;%I:%M;%p", "ÖÖ", "ÖS"),
     ],
 )
@@ -124,11 +125,11 @@ def test_a_format_without_a_year(read_text, start):
     [
         ("time;Year;Month;Day;Weekday", "%F %R;%Y;%B;%d;%A"),
         ("time;godzina;dzień", "%F %R;%H;%u"),
-        ("time;Monat", "%F %R;%m"),
+        ("time;mese", "%F %R;%m"),
     ],
 )
 def test_parts_of_the_time_are_no_sensors(read_text, header, form):
-    assert read_text(*lines(pd.date_range("2025-03-04", periods=500, freq="h").strftime(form), header)).sensors == ["x"]
+    assert read_text(*lines(pd.date_range("2025-03-24", periods=500, freq="h").strftime(form), header)).sensors == ["x"]
 
 
 @pytest.mark.parametrize("long", [False, True])
@@ -189,6 +190,12 @@ def test_mornings_alone_are_no_12_hour_clock(read_text, direction):
 @pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
 def test_epochs(read_text, unit):
     assert list(read_text(*lines(TIMES.as_unit(unit).asi8)).frame.index) == list(TIMES.tz_localize("UTC"))
+
+
+@pytest.mark.parametrize("form", ["%b %d %H:%M:%S", "%d.%m. %H:%M:%S"])
+def test_an_hour_is_not_taken_for_a_missing_year(read_text, form):
+    with pytest.raises(Question, match="date_format"):
+        read_text(*lines(TIMES.strftime(form)))
 
 
 def test_excel_day_numbers(read_text):

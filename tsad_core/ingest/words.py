@@ -34,8 +34,8 @@ names_machine = _one_of(
     "|pump|motor|node|(simulation|test)?run|series|anlage|maschine)(id|name|no|nr|number)?|id"
 )
 names_tag = _one_of(
-    "(tag|sensor|var|variable|metric|field|parameter|signal|channel|point|item|attribute|measure|series)(id|name|path)?"
-    "|name|key|entityid"
+    "(tag|sensor|var|variable|metric|field|parameter|signal|channel|point|item|attribute|measure|series)(id|name|path|index)?"
+    "|name|key|entityid|nodeid"
 )
 names_value = _one_of(
     "(tag|sensor|var|measured?|metric|num(eric)?|float|double|real|int(eger)?|long|bool(ean)?|str(ing)?|text)?"
@@ -78,7 +78,7 @@ _says_missing = _one_of(
 
 QUALITY = re.compile(
     r"(?i)(quality|qual|qualit[äée]t?|calidad|güte|качество|质量|integrity|status|flag|valid|validity|is.?good)"
-    r"[ _]?(code|detail|flag)?$|(?:^|[_. ])qc?$|^(quality|qc)[_.:]"
+    r"[ _]?(code|detail|flag)?[)\]]?( \(\d+\))?$|(?:^|[_. ])qc?( \(\d+\))?$|^(quality|qc)[_.:]"
 )
 _CALENDAR = {
     "year|jahr|année|año": 2200,
@@ -87,7 +87,7 @@ _CALENDAR = {
     "dayofyear|doy|julianday": 366,
     "week(day|dayname)|dayofweek|dayname|wochentag": 7,
     "(is)?(weekend|workday)": 1,
-    "(iso|calendar)?week(ofyear|no|number)?|woche": 53,
+    "(iso|calendar)?week(ofyear)?|woche": 53,
     "quarter|quartal": 4,
     "hour(ofday)?|stunde": 24,
     "minute|second|sekunde": 60,
@@ -105,7 +105,7 @@ def names_doubt(name: str) -> bool:
 
 
 def names_quality(name: str) -> bool:
-    return QUALITY.search(re.sub(r" \(\d+\)$", "", name)) is not None or names_doubt(name)
+    return QUALITY.search(name) is not None or names_doubt(name)
 
 
 def names_verdict(name: str) -> bool:
@@ -126,7 +126,10 @@ def says_bad(word: str) -> bool:
 
 def calendar_range(name: str) -> int | None:
     """The highest value of the part of a date or time that has this name."""
-    return next((highest for names, highest in _CALENDAR.items() if re.fullmatch(names, bare(name))), None)
+    return next(
+        (highest for names, highest in _CALENDAR.items() if re.fullmatch(f"({names})(num|number|no|nr)?", bare(name))),
+        None,
+    )
 
 
 def is_short(name: str) -> bool:

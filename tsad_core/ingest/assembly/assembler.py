@@ -155,8 +155,11 @@ class Assembler:
         if self.roles.tag and (markers := self._tags.markers(table, self.roles)):
             self.choices.count(len(markers), "tag", f"Left out {{}} with no good reading: {listed(markers)}.")
             wanted &= ~rows_with(table.columns[self.roles.tag], markers)
-        ids, sensors = distinct(table.columns[self.roles.id]) if self.roles.id else [], self.roles.others
-        if self.roles.id and (machine := self._machines.chosen(self.roles.id, ids, [] if self.roles.tag else sensors)):
+        ids, sensors = (
+            distinct(table.columns[self.roles.id]) if self.roles.id else [],
+            [] if self.roles.tag else self.roles.others,
+        )
+        if self.roles.id and (machine := self._machines.chosen(self.roles.id, ids, sensors)):
             rows = rows_with(table.columns[self.roles.id], [machine])
             self.choices.count(int((wanted & ~rows).sum()), "row", f"Kept '{machine}', and left out {{}} of others.")
             wanted &= rows

@@ -55,6 +55,8 @@ def is_stamp(text: str) -> bool:
     match = _IS_STAMP.match(_usual_form(text))
     if not match or re.fullmatch(r"\d*[.,]?\d*|\d+-\d{1,2}-\d|\d\.\d+\.\d\d?|\d{1,3}(\.\d{1,3}){3}|\d{1,3}_.*", text):
         return False
+    if re.search(r" \d\d?$", match["date"]) and match.string[match.end("date") :].startswith(":"):
+        return False  # no year, but an hour
     return not re.search("[a-z]{3}", match["date"], re.IGNORECASE) or is_date(match["date"])
 
 

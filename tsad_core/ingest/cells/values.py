@@ -112,13 +112,12 @@ def _side(cell: str, is_number: bool) -> int:
 
 
 def _are_readings(name: str, count: int, words_said: dict[str, int], plain: pl.Series, more: list[float]) -> bool:
-    """Whether `count` numbers among these words, counted, are measured. A few whole ones may be states' codes."""
+    """Whether `count` numbers among these words, counted, are measured. A few small whole ones may be states' codes."""
     if count >= sum(words_said.values()) or (len(words_said) <= 3 and not words.names_state(name)):
         return True
-    values = np.unique(np.r_[plain.drop_nulls().to_numpy(), more])
-    return len(words_said) <= MOST_STATES and (
-        len(values) > len(words_said) or bool((values[np.isfinite(values)] % 1).any())
-    )
+    values = np.unique(np.r_[plain.filter(plain.is_finite()).to_numpy(), more])
+    are_codes = len(values) <= len(words_said) and np.isin(values, range(-1, 100)).all()
+    return len(words_said) <= MOST_STATES and not are_codes
 
 
 def _kind_of_words(name: str, states: dict[str, int], rows: int) -> Kind:

@@ -12,7 +12,7 @@ from tsad_core.ingest import words
 from tsad_core.ingest.table import as_text, distinct, rows_with
 
 _OPC_GOOD = 0xC0  # both bits are set in each good code
-_USUAL_GOOD = ("0", "1", "100", "128")  # OPC UA and many historians; a flag; a percentage; Siemens
+_USUAL_GOOD = ("", "0", "1", "100", "128")  # no remark; OPC UA and many historians; a flag; a percentage; Siemens
 _MOST_CODES = 30
 
 
@@ -26,30 +26,30 @@ class Quality:
 
 
 def quality_of(name: str, cells: pl.Series, readings: list[pl.Series], is_long: bool) -> Quality | None:
-    """None if the column is no verdict on these readings. A status may as well be a state or an alarm."""
-    said, is_sure = distinct(cells), not words.names_status(name)
-    if not 0 < len(said) <= _MOST_CODES:
+    """None if the column is no verdict on these readings: "Air quality" is measured, and a status may be a state."""
+    said, is_named_so = distinct(cells), not words.names_status(name) and not re.search(r"(?i)(\b|_)q$", name)
+    if len(said) > _MOST_CODES:
         return None
-    if words.names_doubt(name) or words.names_validity(name):
-        is_flag = all(word.isdecimal() or words.says_on(word) or words.says_off(word) for word in said)
-        if is_flag:
-            return Quality(name, lambda word: (word == "1" or words.says_on(word)) == words.names_doubt(name))
-    if any(_code(word) == _OPC_GOOD for word in said):
+    is_flag = said and all(word.isdecimal() or words.says_on(word) or words.says_off(word) for word in said)
+    if is_flag and (words.names_doubt(name) or words.names_validity(name)):
+        return Quality(name, lambda word: (word == "1" or words.says_on(word)) == words.names_doubt(name))
+    if _OPC_GOOD in (codes := list(map(_code, said))) and None not in codes:
         return Quality(name, lambda word: (_code(word) or 0) & _OPC_GOOD != _OPC_GOOD)
-    if all(words.says_good(word) or words.says_bad(word) for word in said) or (
-        is_sure and any(map(words.says_good, said))
-    ):
-        quality = Quality(name, lambda word: not words.says_good(word) if is_sure else words.says_bad(word))
-        return quality if len(readings) == 1 or _are_placeholders(readings, quality.flags(cells)) else None
-    if is_long and any(map(words.says_bad, said)):
-        return Quality(name, words.says_bad)
-    usual = str(as_text(cells).drop_nulls().mode().sort()[0])
-    quality = Quality(name, lambda word: word != usual and not words.says_good(word))
-    if (code := _code(usual)) is not None and str(code) not in _USUAL_GOOD:
+    is_worded = said and all(words.says_good(word) or words.says_bad(word) for word in said)
+    if is_worded or (is_named_so and any(map(words.says_good, said))) or (is_long and any(map(words.says_bad, said))):
+        quality = Quality(name, (lambda word: not words.says_good(word)) if is_named_so else words.says_bad)
+        is_sure = is_long or words.bare(name) != "status" or "good" in map(words.bare, said)  # else, the machine's
+        return (
+            quality if (is_sure and len(readings) == 1) or _are_placeholders(readings, quality.flags(cells)) else None
+        )
+    usual = as_text(cells).fill_null("").mode().sort()[0]  # a code of the logger's own, or a blank
+    if usual not in _USUAL_GOOD and not usual.isalpha():
         return None
-    if is_sure and len(readings) == 1 and all((_code(word) is None) == (code is None) for word in said):
+    quality = Quality(name, lambda word: word != usual)
+    if (is_named_so and is_long) or (len(readings) == 1 and said in ([], [usual] * is_named_so)):
         return quality
-    return quality if (is_sure or is_long) and _are_placeholders(readings, quality.flags(cells)) else None
+    may_be_state = words.names_status(name) and not is_long and usual
+    return quality if not may_be_state and _are_placeholders(readings, quality.flags(cells)) else None
 
 
 def _code(word: str) -> int | None:
@@ -66,7 +66,7 @@ def _are_placeholders(readings: list[pl.Series], flagged: np.ndarray) -> bool:
 def owners_of(name: str, columns: list[str]) -> list[str]:
     """In a wide table: the column that shares its name; for a bare "Quality", the one before it, or else all."""
     others = [other for other in columns if not words.names_quality(other)]
-    stem = words.bare(words.QUALITY.sub("", re.sub(r" \(\d+\)$", "", name)))
+    stem = words.bare(words.QUALITY.sub("", name))
     if stem not in ("", "data", "opc", "value"):
         named = (other for other in others if re.fullmatch(f"{stem}(value|val|v|pv)?", words.bare(other)))
         return list(named)[:1] or sorted(filter(name.startswith, others), key=len)[-1:]

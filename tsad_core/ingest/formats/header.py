@@ -77,6 +77,10 @@ class _Body:
     def spans(self, row: Row) -> bool:
         return filled(row) * 2 > len(self.used)
 
+    def is_typical(self, row: Row) -> bool:
+        """Unlike a count of rows, or a setting such as "Rate,10,10"."""
+        return self.spans(row) and (self.starts_with_word or cell_kind(row[0]) != "word")
+
     def is_named_by(self, row: Row) -> bool:
         names = {cell for n in self.used if cell_kind(cell := _at(row, n)) == "word"}
         return len(names) * 2 > len(self.used) and not words.says_total(row[0])
@@ -143,7 +147,7 @@ def _first_reading(rows: list[Row], body: _Body, least: int) -> int:
     after, named, typical, running = least, [rows[least - 1]] if least else [], 0, 0
     for n, row in enumerate(rows[least:], least):
         if body.holds(row):
-            typical += body.spans(row) and (body.starts_with_word or cell_kind(row[0]) != "word")
+            typical += body.is_typical(row)
             running += bool(body.times)
         elif body.is_named_by(row) and row not in named and any(map(body.holds, rows[n:])):
             after, named, running = n + 1, [*named, row], 0
@@ -153,7 +157,7 @@ def _first_reading(rows: list[Row], body: _Body, least: int) -> int:
     first = next(iter(readings), next((n for n in range(after, len(rows)) if body.holds(rows[n])), len(rows)))
     if named or body.times:
         return first
-    return next((n for n in readings if len(rows[n]) >= body.width), first)  # not a count of rows, say
+    return next((n for n in readings if len(rows[n]) >= body.width and body.is_typical(rows[n])), first)
 
 
 def _header(above: list[Row], body: _Body) -> int:
@@ -192,6 +196,10 @@ def _names(rows: list[Row], header: int, start: int, body: _Body) -> Row:
         row_names = body.example[0].isdecimal() and not words.names_time(names[0]) and body.times[:1] in ([], [1])
         if split_time or (row_names and _counts_rows(rows[start:])):
             return ["", *names]
+    below = rows[header + 1] if header + 1 < start else []
+    for n in body.used:  # as in "Flow" over both "Value" and "Quality"
+        if 0 < n <= len(names) and not _at(names, n) and names[n - 1] and words.names_quality(_at(below, n)):
+            names[n : n + 1] = [f"{names[n - 1]} {below[n]}"]
     named = [name for name in names if name]
     if len(set(named)) < len(named) and header > 0 and filled(rows[header - 1][1:]) and len(body.times) < 2:
         group = ""

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import batched
+from itertools import batched, zip_longest
 from typing import IO, Any
 
 import polars as pl
@@ -84,8 +84,14 @@ def _cells(values: list[Any]) -> pl.Series:
 
 
 def _records(whole: Any) -> Iterable[Record]:
-    """The first list of records in a document, however deep; a document without one is itself a record."""
-    found = next(_lists(whole), [whole])
+    """The first list of records in a document, however deep; else its lists as columns, or itself as one record."""
+    if (found := next(_lists(whole), None)) is None:
+        columns = (
+            {key: value for key, value in whole.items() if isinstance(value, list)} if isinstance(whole, dict) else {}
+        )
+        found = [dict(zip(columns, row, strict=True)) for row in zip_longest(*columns.values())] or [whole]
+    if not found or not isinstance(found[0], dict) or not re.search(r"\d", str(found[0])):
+        raise TsadError("The JSON holds no readings. Give a list of records, or the answer to a range query.")
     if not all("metric" in record and isinstance(record.get("values"), list) for record in found):
         return found
     # Prometheus: a series is named by its metric, and by the labels that tell it from others of that name.
