@@ -14,12 +14,12 @@ labels = verdicts.labels(result.data)
 
 with st.container(key="optional-warnings", gap="xsmall"):
     coverage.warnings(result)
-with st.container(horizontal=True, vertical_alignment="center"):
-    figures = st.container()
-    help = "What each threshold would give, beside the chart, and more figures on the present one."
-    weighing = st.toggle("Compare thresholds", key="compare-thresholds", help=help, persist_state="session")
-with figures:
+weighing = st.session_state.get("compare-thresholds", False)
+with st.container(horizontal=True, vertical_alignment="center", gap="small" if weighing else "medium"):
     events.figures(result, labels, every=weighing)
+    st.space("stretch")
+    help = "What each threshold would give, beside the chart, and more figures on the present one."
+    st.toggle("Compare thresholds", key="compare-thresholds", help=help, persist_state="session")
 score_chart(result, labels, tradeoffs=weighing)
 
 names = ["Events", "Alarm policy", "Sensors", "Time monitored", "Repeat in code"]

@@ -10,10 +10,13 @@ from typing import Any
 
 import streamlit as st
 
+from tsad_app import selection
 from tsad_app.locations import workspace
 from tsad_app.text import telling_errors
 
 type ListEdit = Callable[[Sequence[Any]], list[Any]]
+
+_DATASETS_REMEMBERED = 2
 
 
 def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
@@ -53,6 +56,24 @@ def paged(items: list[Any], size: int, key: str) -> list[Any]:
     return items[(page - 1) * size :][:size]
 
 
+def releasable(key: str, callback: Callable[[], None]) -> Callable[[], None]:
+    """For a widget whose key names the data. Its callback, and all that it holds, is let go when the tab moves on.
+
+    Streamlit would keep every key's callback for as long as the tab is open.
+    """
+    by_data, data = st.session_state.setdefault("tsad-callbacks", {}), selection.get("data")
+    by_data[data] = by_data.pop(data, {})
+    by_data[data][key] = callback
+    for earlier in list(by_data)[:-_DATASETS_REMEMBERED]:
+        del by_data[earlier]
+
+    def call() -> None:
+        if held := by_data.get(data, {}).get(key):
+            held()
+
+    return call
+
+
 def _bound(
     name: str, value: Any, changed: Callable[[Any, Any], object], same: Callable[[Any, Any], bool]
 ) -> dict[str, Any]:
@@ -71,7 +92,7 @@ def _bound(
         if not same(value, before):  # a late poll also calls this, for a widget that has been replaced
             changed(before, value)
 
-    return {"key": key, "on_change": on_change}
+    return {"key": key, "on_change": releasable(key, on_change)}
 
 
 def _told_apart(names: Mapping[Any, str]) -> dict[Any, str]:

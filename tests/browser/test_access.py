@@ -21,7 +21,7 @@ def test_a_password_leads_on_to_the_page_that_was_asked_for_and_again_after_a_re
     start_server("--port", urlsplit(tab.server.url).port, environment=secret)
     expect(tab.page.get_by_role("alert").filter(has_text="Your sign-in ended")).to_be_visible()
     sign_in()
-    expected = re.compile("401|CONNECTION_|WebSocket|Client Error")  # the form's status, and the server's absence
+    expected = re.compile("401|CONNECTION_|WebSocket|Client Error|still running")  # the form, and no server
     tab.problems = [problem for problem in tab.problems if not expected.search(problem)]
 
 

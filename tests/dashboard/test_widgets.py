@@ -1,6 +1,13 @@
 """Widgets whose value is kept elsewhere."""
 
+import gc
+import io
+import weakref
+
 from streamlit.testing.v1 import AppTest
+
+from tests.plants import plant
+from tsad_app.locations import SITE, workspace
 
 PAGE = """
 import streamlit as st
@@ -32,3 +39,15 @@ def test_a_stale_list_adds_and_removes_only_what_was_touched():
     page.multiselect[0].set_value(["z"]).run()
     assert store == {"data": "b", "muted": ["y", "z"]}
     assert (page.selectbox[0].value, page.multiselect[0].value) == ("b", ["y", "z"])
+
+
+def test_a_tab_lets_go_of_data_that_it_has_moved_on_from(tmp_path, monkeypatch):
+    monkeypatch.setenv("TSAD_WORKSPACE", str(tmp_path))
+    datasets, page, seen = workspace().datasets, AppTest.from_file(SITE / "pages" / "data.py", default_timeout=60), []
+    for seed in range(7):
+        id = datasets.add([("week.csv", io.BytesIO(plant(200, seed=seed).to_csv().encode()))]).id
+        page.session_state["tsad-selection"] = {"data": id}
+        assert not page.run().exception
+        seen.append(weakref.ref(datasets.load(id)))
+    gc.collect()
+    assert [data() is None for data in seen[:3]] == [True] * 3

@@ -21,7 +21,7 @@ _LEAST_FOR_A_RATE = 1 / 7  # of its period: twenty minutes say nothing about a w
 
 
 def figures(result: Result, labels: pd.Series | None, every: bool) -> None:
-    """The events, the time in alarm and the faults caught; with `every`, also the rate and how true the alarm is."""
+    """The alarm's totals and the faults caught; with `every`, also the rate and how true the alarm is."""
     totals, (rows, period) = alarm_totals(result), rate_period(result.monitor.step)
     judged = {} if labels is None else alarm_metrics(result, labels)
     shown = [(metric.title, metric.text, metric.help) for metric in totals.values() if metric.defined]
@@ -31,11 +31,10 @@ def figures(result: Result, labels: pd.Series | None, every: bool) -> None:
     names = _JUDGED if judged and judged["false_events"].defined else _JUDGED_ON_FAULTS_ALONE
     known = [judged[name] for name in (names if every else names[:1]) if judged and judged[name].defined]
     shown += [(metric.title, metric.text, metric.help) for metric in known]
-    with st.container(horizontal=True, gap="small" if every else "large"):
-        for title, text, help in shown:
-            st.metric(title, text, help=help, width="content")
-        if every and not known:
-            st.caption("Give events a verdict on Explain, or add labels on Data, to see how many are true.", width=260)
+    for title, text, help in shown:
+        st.metric(title, text, help=help, width="content")
+    if every and not known:
+        st.caption("Give events a verdict on Explain, or add labels on Data, to see how many are true.", width=260)
 
 
 def event_list(result: Result, labels: pd.Series | None) -> None:
