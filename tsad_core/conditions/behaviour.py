@@ -14,10 +14,11 @@ from tsad_core.conditions.regression import Regression, Residuals
 
 # The margins were chosen on the real machines that docs/benchmarks.md lists under slow faults.
 _MARGIN, _LEAST_LIMIT = 2.2, 0.2  # times the healthy reach, and of the sensor's spread
-_JOINT_MARGIN, _LEAST_JOINT_LIMIT = 1.2, 0.15  # likewise, for one of many
+_JOINT_MARGIN, _LEAST_JOINT_LIMIT = 1.15, 0.15  # likewise, for one of many
 RETURNED = 0.5  # of its limit: a sensor that is nearer to normal than this has returned
 _OPTIMISM = 2  # a variance on the rows of the fit is about this much smaller than on new ones
 _SPREADS = 1.645  # standard deviations that nine in ten healthy windows stay within
+_EDGE = 0.15  # of a sensor's spread
 _DRIVERS_RIDGE = 0.01
 _CACHED_CELLS = 20_000_000
 
@@ -37,6 +38,7 @@ class Behaviour:
     """
 
     watched: np.ndarray  # (sensors,) false for a driver
+    calculated: np.ndarray  # (sensors,) a sum or a copy of earlier ones, which would explain their faults away
     unit: np.ndarray  # (sensors,) the spread within one regime
     block: int  # rows
     handover: int  # blocks for which a deviation is left to the alarm, before events are judged on top of it
@@ -70,6 +72,12 @@ class Behaviour:
         """(2, sensors): the lowest and highest means over a healthy window."""
         levels = self.levels[:, : len(self.watched)]
         return np.stack([levels.min(axis=0), levels.max(axis=0)])
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """`usual_levels` with a margin, so that the lower is below 0 and the upper above."""
+        low, high = self.usual_levels
+        return np.stack([np.minimum(low, 0) - _EDGE * self.unit, np.maximum(high, 0) + _EDGE * self.unit])
 
     @cached_property
     def gains(self) -> np.ndarray:

@@ -23,6 +23,8 @@ _FOLDS = 6  # long ones, or the limits would ignore the seasons
 _REACH = 0.9  # a higher quantile is set by the faults that healthy data hides
 _NOISE = (0.07, 0.2, 0.3)  # in a sensor's reading, lags and curves, as shares of its spread
 _DRIVER_NOISE = _LEAST_NOISE = 0.03
+_EXACT = 0.015  # of a sensor's spread; measured twins differ by more
+_MUTING = 1e3  # a column with so much noise explains nothing
 _LOOSE_NOISE = 15  # times a sensor's own variance: the loose fit ignores what the sensors share below this
 
 
@@ -44,7 +46,10 @@ def learn_behaviour(values: np.ndarray, watched: np.ndarray, step: int | None, w
     folds = [_moments(part) for part in np.array_split(sample, _FOLDS)]
     moments = np.sum(folds, axis=0)
     mean, covariance = _gaussian(moments)
-    close = _ridge(features, watched, unit, len(values))
+    calculated = _calculated(values, unit) & watched
+    close = _ridge(features, watched, unit, len(values)) + _MUTING * np.isin(
+        features.owners, np.flatnonzero(calculated)
+    )
     fit = Regression(mean, np.linalg.inv(covariance + np.diag(close)), features.owners, watched).without()
     owners = features.owners
     loose = close + np.where((owners >= 0) & watched[owners], _LOOSE_NOISE * fit.variance[owners], 0)
@@ -62,6 +67,7 @@ def learn_behaviour(values: np.ndarray, watched: np.ndarray, step: int | None, w
     windows = sliding_window_view(blocks.means, WINDOW, axis=0)
     return Behaviour(
         watched=watched,
+        calculated=calculated,
         unit=unit,
         block=block,
         handover=handover_blocks(len(values), block),
@@ -119,8 +125,21 @@ def _gaussian(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean, moments[:-1, :-1] / moments[-1, -1] - np.outer(mean, mean)
 
 
+def _calculated(values: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    """Flags for the sensors that earlier ones give exactly, but for rounding."""
+    sample = values[spread_evenly(np.arange(len(values)), _ROWS_A_COLUMN * max(len(unit), 200))]
+    usual = np.isnan(sample).mean(axis=0) < 0.25
+    sample = sample[~np.isnan(sample[:, usual]).any(axis=1)][:, usual].astype(float)
+    flags = np.zeros(len(unit), bool)
+    if len(sample) > 3 * usual.sum() > 3:
+        covariance = np.cov(sample.T)
+        left = np.linalg.cholesky(covariance + 1e-10 * np.eye(len(covariance))).diagonal()
+        flags[usual] = left < _EXACT * np.minimum(unit[usual], np.sqrt(covariance.diagonal()))
+    return flags
+
+
 def _ridge(features: Features, watched: np.ndarray, unit: np.ndarray, rows: int) -> np.ndarray:
-    """Noise that each column is taken to have. It keeps a twin or a calculated tag from explaining a fault away."""
+    """Noise that each column is taken to have. It keeps a twin from explaining a fault away."""
     owners, rich = features.owners, len(features.rich)
     counts = [len(watched), len(features.lags) * rich, (len(features.knots) - 2) * rich, features.shapes]
     noise = np.repeat([*_NOISE, _DRIVER_NOISE], counts)

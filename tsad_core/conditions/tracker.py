@@ -6,8 +6,8 @@ import numpy as np
 
 from tsad_core.conditions.behaviour import RETURNED, Behaviour
 from tsad_core.conditions.blocks import Blocks, Unfinished
+from tsad_core.conditions.deviations import beyond_range, no_further_than, positions
 from tsad_core.conditions.features import Memory
-from tsad_core.conditions.suspects import beyond_range, positions
 from tsad_core.conditions.verdicts import Judge, Verdicts
 
 _CHUNK_CELLS = 1_000_000
@@ -94,9 +94,13 @@ class Tracker:
         self.judge.restore(state["judge"])
 
     def _driven(self, values: np.ndarray) -> np.ndarray:
-        """What drivers beyond their healthy range do to every sensor, as far as the sensors bear that out."""
+        """What drivers beyond their healthy range do to every sensor, as far as the sensors bear that out.
+
+        It counts twice, which brings the machine back inside its range and not just to the very edge.
+        """
         behaviour, watched = self.behaviour, self.behaviour.watched
         excess = beyond_range(values[:, ~watched], behaviour.extremes[:, ~watched])
+        excess = no_further_than(2 * excess, values[:, ~watched])
         driven = np.zeros_like(values)
         if excess.any():
             driven[:, watched] = _unless_back(excess @ behaviour.gains, values[:, watched])
@@ -129,7 +133,7 @@ def _unless_returned(correction: np.ndarray, residuals: np.ndarray, noise: np.nd
     """A repair shows in its first row, long before the window knows. It must not look like the opposite fault."""
     short = (correction - residuals) * np.sign(correction)
     returned = (short > np.abs(correction) * RETURNED) & (short > _CLEARLY * noise)
-    return np.where(returned, np.clip(residuals, np.minimum(correction, 0), np.maximum(correction, 0)), correction)
+    return np.where(returned, no_further_than(residuals, correction), correction)
 
 
 def _unless_back(shift: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -4,14 +4,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from tsad_core.compute.streaks import streak_lengths
 from tsad_core.conditions.behaviour import RETURNED, Behaviour
 from tsad_core.conditions.blocks import MAJORITY, WINDOW, Blocks
+from tsad_core.conditions.deviations import Deviations, beyond_range, no_further_than, times_out
 from tsad_core.conditions.ledger import Ledger
-from tsad_core.conditions.suspects import Deviations, Suspects, beyond_range
+from tsad_core.conditions.suspects import Suspects
+from tsad_core.conditions.tallies import Tallies
 
 _RAISING_BLOCKS = WINDOW - MAJORITY  # so that a step has lasted for nearly a window
-_CLEARING_BLOCKS = WINDOW
+_MOST_CALM_WINDOWS = 6
 _LEAST_CROWD, _CROWD_SHARE = 3, 0.2  # of the sensors
 _JOINTLY_RETURNED = 0.75  # of a joint limit
 _LEFT_TO_ALARM = 0.7  # of a learnt limit; less costs the pump rig its small faults, and more gives it false alarms
@@ -45,101 +46,93 @@ class Verdicts(NamedTuple):
 class Judge:
     def __init__(self, behaviour: Behaviour, given: np.ndarray) -> None:
         """`given` holds the user's limits, and NaN for the sensors without one."""
-        self.behaviour, self.suspects = behaviour, Suspects(behaviour, given)
+        self.behaviour, self.suspects, self._tallies = behaviour, Suspects(behaviour, given), Tallies()
         self.ledger = Ledger(np.where(np.isnan(given), behaviour.limits, given))
-        self._kept: dict[str, np.ndarray] = {}  # where each count and latch stood after the last block
+        self._least = np.fmin(behaviour.limits, given)
 
     def push(self, blocks: Blocks) -> Verdicts:
-        starts = np.concatenate([self.suspects.recent.first, blocks.first])
-        found, limits = self.suspects.push(blocks), self.suspects.limits
+        starts, tallies = np.concatenate([self.suspects.recent.first, blocks.first]), self._tallies
+        found = self.suspects.push(blocks)
         outside, judged = self._outside(found), ~found.upset[:, None] & ~np.isnan(found.close)
-        size, joint_size = np.abs(found.close) / found.limit, np.abs(found.loose) / found.joint_limit
-
-        alone = judged & found.suspect & (size > 1)
-        among = judged & self._crowd((joint_size > 1) & ~found.suspect)
-        due = self._count("alone", alone, ~alone) >= _RAISING_BLOCKS
-        due &= found.latest / np.where(alone, found.close, 1) > RETURNED  # not after it has gone again
-        due_jointly = self._count("among", among, ~among) >= _RAISING_BLOCKS
-        near = np.abs(found.close) >= RETURNED * limits
-        near_jointly = self._crowd((joint_size > _JOINTLY_RETURNED) & ~found.suspect)
-        joint = self._latch("joint", due_jointly & ~alone, alone)
-        away = judged & ((np.abs(found.close) >= RETURNED * self.ledger.limits) | joint & near_jointly)
-        back = self._count("back", judged & ~away & ~outside[:, None], away) >= _CLEARING_BLOCKS
-        standing = self._latch("standing", due | due_jointly, back)
-        joint &= standing
-
+        near, near_jointly = np.abs(found.close) >= RETURNED * self._least, self._crowd(found, _JOINTLY_RETURNED)
+        standing, joint = self._standing(found, judged, near_jointly, outside)
         offset = np.where(joint, found.loose, found.close)
-        astray = judged & (near | near_jointly)
-        age = self._count("age", astray, judged & ~astray & ~standing)
-        strayed = np.abs(found.latest) >= RETURNED * limits
-        back_by = np.where(near, self._count("strayed", strayed, ~strayed).clip(1, WINDOW), MAJORITY)
-        onset = self._latch(
-            "onset", astray & (age == 1), values=starts[np.arange(len(age))[:, None] + WINDOW - back_by]
-        )
-        self.ledger.push(blocks.last, onset, standing, joint, self._latch("offset", judged, values=offset))
 
-        left = _LEFT_TO_ALARM * self.behaviour.limits
-        young = found.tolerated - found.tolerated.clip(-left, left)
-        old = np.where(standing | found.suspect, offset, found.tolerated)
-        least = np.where(joint, found.joint_limit, limits)
-        old *= np.clip((np.abs(offset) / least - RETURNED) / (1 - RETURNED), 0, 1)
-        correction = young + (old - young) * self._handed_over(age)
-        gone = ~joint & (found.latest * correction < RETURNED * np.square(correction))
-        correction = np.where(gone, np.clip(found.latest, np.fmin(correction, 0), np.fmax(correction, 0)), correction)
-        correction = self._latch("correction", judged, values=correction.astype(np.float32))
+        astray = judged & (near | near_jointly)
+        age = tallies.count("age", astray, judged & ~astray & ~standing)
+        strayed_for = tallies.count("strayed", np.abs(found.latest) >= RETURNED * self._least)
+        began = np.arange(len(age))[:, None] + WINDOW - np.where(near, strayed_for.clip(1, WINDOW), MAJORITY)
+        onset = tallies.hold("onset", starts[began], astray & (age == 1))
+        self.ledger.push(blocks.last, onset, standing, joint, tallies.hold("offset", offset, judged))
+
+        correction = tallies.hold("correction", self._correction(found, offset, standing, joint, age), judged)
         offset[:, ~self.behaviour.watched] = np.nan
         return Verdicts(offset, standing, found.suspect, joint, correction, self._shift(found), outside)
 
     def state(self) -> dict[str, Any]:
-        return {"suspects": self.suspects.state(), "ledger": self.ledger.state(), "kept": dict(self._kept)}
+        return {"suspects": self.suspects.state(), "ledger": self.ledger.state(), "tallies": dict(self._tallies.kept)}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.suspects.restore(state["suspects"])
         self.ledger.restore(state["ledger"])
-        self._kept = dict(state["kept"])
+        self._tallies = Tallies(state["tallies"])
 
-    def _crowd(self, flags: np.ndarray) -> np.ndarray:
-        """The flags of the blocks in which many sensors have one."""
-        return flags & (
-            flags.sum(axis=1, keepdims=True) >= max(_LEAST_CROWD, _CROWD_SHARE * self.behaviour.watched.sum())
-        )
+    def _standing(
+        self, found: Deviations, judged: np.ndarray, near_jointly: np.ndarray, outside: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Which sensors have a condition, and which of those are joint."""
+        tallies, alone = self._tallies, judged & found.suspect & (np.abs(found.close) > found.limit)
+        alone_for = tallies.count("alone", alone)
+        still_off = found.latest * found.close > RETURNED * np.square(found.close)
+        due_jointly = tallies.count("among", judged & self._crowd(found, 1)) >= _RAISING_BLOCKS
+        joint = tallies.latch("joint", due_jointly & ~alone, alone)
+
+        away = judged & ((np.abs(found.close) >= RETURNED * self.ledger.limits) | joint & near_jointly)
+        calm_for = tallies.count("calm", judged & ~away & ~outside[:, None], away)
+        # A fault that comes and goes with the load must stay away for longer each time.
+        relapses = tallies.count("relapses", alone_for == _RAISING_BLOCKS, calm_for > _MOST_CALM_WINDOWS * WINDOW)
+        returned = calm_for >= WINDOW * relapses.clip(1, _MOST_CALM_WINDOWS)
+        standing = tallies.latch("standing", (alone_for >= _RAISING_BLOCKS) & still_off | due_jointly, returned)
+        return standing, joint & standing
+
+    def _crowd(self, found: Deviations, share: float) -> np.ndarray:
+        """The sensors that are beyond this share of their joint limit, in the blocks where many are."""
+        flags = (np.abs(found.loose) > share * found.joint_limit) & ~found.suspect
+        measured = self.behaviour.watched & ~self.behaviour.calculated
+        many = max(_LEAST_CROWD, measured.sum() ** 0.5, _CROWD_SHARE * measured.sum())
+        return flags & (flags[:, measured].sum(axis=1, keepdims=True) >= many)
 
     def _outside(self, found: Deviations) -> np.ndarray:
         """A driver is well beyond its healthy range, or several sensors are and agree about it."""
         extremes, watched = self.behaviour.extremes, self.behaviour.watched
         margin = np.maximum(_OUTSIDE * np.ptp(extremes, axis=0), self.behaviour.limits)
         far = (np.abs(beyond_range(found.level, extremes)) > margin) & ~found.suspect
-        return found.upset | far[:, ~watched].any(axis=1) | (far.sum(axis=1) >= 2)
+        return found.upset | far[:, ~watched].any(axis=1) | (far[:, ~self.behaviour.calculated].sum(axis=1) >= 2)
+
+    def _correction(
+        self, found: Deviations, offset: np.ndarray, standing: np.ndarray, joint: np.ndarray, age: np.ndarray
+    ) -> np.ndarray:
+        """A young deviation is mostly left to the alarm. An old one is taken out, wholly from its limit."""
+        left = _LEFT_TO_ALARM * self.behaviour.limits
+        young = found.tolerated - found.tolerated.clip(-left, left)
+        size = np.abs(offset) / np.where(joint, found.joint_limit, self._least)
+        old = np.where(standing | found.suspect, offset, found.tolerated)
+        old = old * np.clip((size - RETURNED) / (1 - RETURNED), 0, 1)
+        correction = young + (old - young) * self._handed_over(age)
+        gone = ~joint & (found.latest * correction < RETURNED * np.square(correction))
+        return np.where(gone, no_further_than(found.latest, correction), correction).astype(np.float32)
 
     def _shift(self, found: Deviations) -> np.ndarray:
-        """What brings the machine straight back to the edge of its healthy range, which keeps sensors in proportion."""
-        low, high = self.behaviour.usual_levels
-        margin = RETURNED * self.behaviour.limits
+        """What brings the machine straight back into its healthy range, which keeps sensors in proportion."""
+        behaviour = self.behaviour
         level = np.nan_to_num(found.level - np.where(found.suspect, found.close, found.tolerated))
-        times = np.maximum(level / (np.maximum(high, 0) + margin), level / (np.minimum(low, 0) - margin))
-        times = np.maximum(times.max(axis=1, keepdims=True), 1)
+        each = times_out(level, behaviour.edges + [[-RETURNED], [RETURNED]] * behaviour.limits)
+        times = each.max(axis=1, keepdims=True, initial=1)
         beyond = (times > 1) & ~found.upset[:, None]
-        settled = beyond * self._handed_over(self._count("beyond", beyond, times == 1))
-        return (settled * level * (1 - 1 / times)).astype(np.float32)
+        settled = self._handed_over(self._tallies.count("beyond", beyond, times == 1)) * (1 - 1 / times**2)
+        driven = 1 - 1 / each[:, ~behaviour.watched].max(axis=1, keepdims=True, initial=1) ** 2  # no news at any age
+        return (beyond * np.maximum(settled, driven) * level).astype(np.float32)
 
     def _handed_over(self, age: np.ndarray) -> np.ndarray:
         """From 0 to 1 over a window, as a sudden correction would itself be an event."""
         return np.clip((age - self.behaviour.handover) / WINDOW, 0, 1)
-
-    def _count(self, name: str, step: np.ndarray, reset: np.ndarray) -> np.ndarray:
-        """How many blocks have had `step` since the last one with `reset`."""
-        total = np.cumsum(step, axis=0) + self._kept.get(name, 0)
-        count = total - np.maximum.accumulate(total * reset, axis=0)
-        self._kept[name] = count[-1].copy()
-        return count
-
-    def _latch(
-        self, name: str, on: np.ndarray, off: np.ndarray | None = None, *, values: np.ndarray | None = None
-    ) -> np.ndarray:
-        """True from `on` until `off`; or, given `values`, the one from the last block that had `on`."""
-        turns, values = on if off is None else on | off, on if values is None else values
-        last = np.arange(len(on))[:, None] - streak_lengths(~turns)
-        held = np.broadcast_to(values, on.shape + values.shape[2:])[last, np.arange(on.shape[1])]
-        held[last < 0] = np.broadcast_to(self._kept.get(name, 0), held.shape)[last < 0]
-        self._kept[name] = held[-1].copy()
-        return held

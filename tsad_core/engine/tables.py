@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -60,9 +59,13 @@ def event_changes(changes: Sequence[tuple[str, np.void]], when: When, model: Tra
 
 
 def notice_table(notices: Iterable[Notice], when: When, model: TrainedModel) -> pd.DataFrame:
-    """One row a sensor, from its first notice to its last."""
+    """One row a sensor, from its first notice to its last; and for the machine as a whole, one of each kind."""
+
+    def subject(notice: Notice) -> tuple[str, str]:
+        return notice.sensor, "" if notice.sensor else notice.kind
+
     table = []
-    for sensor, group in groupby(sorted(notices, key=attrgetter("sensor", "start")), attrgetter("sensor")):
+    for (sensor, _), group in groupby(sorted(notices, key=lambda one: (subject(one), one.start)), subject):
         own = list(group)
         kind, rows = own[0].kind, sum(one.rows for one in own)
         start, end = when(np.array([own[0].start, max(one.end for one in own)])).tolist()
