@@ -93,7 +93,7 @@ def test_two_faults_are_two_conditions_with_their_own_sizes():
 def test_many_sensors_each_a_little_off_count():
     monitor, new = tsad.fit(loaded(5000, 1, 20), "pca"), loaded(3000, 2, 20)
     limits = pd.Series(monitor.limits)[:10]
-    new[limits.index] += 0.9 * limits * np.resize([1, -1], 10)
+    new[limits.index] += 0.65 * limits * np.resize([1, -1], 10)
     conditions = monitor.score(new).conditions
     assert len(conditions) >= 6 and set(conditions["sensor"]) <= set(limits.index) and conditions["joint"].any()
 

@@ -28,7 +28,7 @@ def test_a_new_season_holds_no_alarm_on(model):
     healthy, new = seasons()
     result = tsad.fit(healthy, model=model).score(new)
     assert result.alarm.mean() < 0.01
-    assert (result.normal["outside"] - new["outside"]).abs().mean() < 0.5
+    assert (result.expected["outside"] - new["outside"]).abs().mean() < 0.5
 
 
 @pytest.mark.parametrize("sensor", ["pressure", "inlet"])

@@ -14,7 +14,7 @@ from tsad_core.conditions.regression import Regression, Residuals
 
 # The margins were chosen on the real machines that docs/benchmarks.md lists under slow faults.
 _MARGIN, _LEAST_LIMIT = 2.2, 0.2  # times the healthy reach, and of the sensor's spread
-_JOINT_MARGIN, _LEAST_JOINT_LIMIT = 1.15, 0.15  # likewise, for one of many
+_JOINT_MARGIN, _LEAST_JOINT_LIMIT = 1.15, 0.11  # likewise, for one of many
 RETURNED = 0.5  # of its limit: a sensor that is nearer to normal than this has returned
 _OPTIMISM = 2  # a variance on the rows of the fit is about this much smaller than on new ones
 _SPREADS = 1.645  # standard deviations that nine in ten healthy windows stay within

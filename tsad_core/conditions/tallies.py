@@ -3,6 +3,7 @@
 import numpy as np
 
 from tsad_core.compute.streaks import streak_lengths
+from tsad_core.conditions.features import fading_means
 
 
 class Tallies:
@@ -29,3 +30,9 @@ class Tallies:
         held[last < 0] = np.broadcast_to(self.kept.get(name, 0), held.shape)[last < 0]
         self.kept[name] = held[-1].copy()
         return held
+
+    def fade(self, name: str, values: np.ndarray, lag: float) -> np.ndarray:
+        """The fading mean, with a time constant of `lag` blocks."""
+        means = fading_means(values, self.kept.get(name, np.zeros(values.shape[1], np.float32)), lag)
+        self.kept[name] = means[-1].copy()
+        return means

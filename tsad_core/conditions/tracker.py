@@ -137,6 +137,6 @@ def _unless_returned(correction: np.ndarray, residuals: np.ndarray, noise: np.nd
 
 
 def _unless_back(shift: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """No more of the shift than the row itself shows."""
+    """Less of the shift, in a row that shows less than half of it."""
     shown = (values * shift).sum(axis=1) / np.maximum(np.square(shift).sum(axis=1), 1e-30)
-    return shift * np.clip(shown, 0, 1)[:, None]
+    return shift * np.clip(shown / RETURNED, 0, 1)[:, None]

@@ -129,9 +129,11 @@ class Judge:
         each = times_out(level, behaviour.edges + [[-RETURNED], [RETURNED]] * behaviour.limits)
         times = each.max(axis=1, keepdims=True, initial=1)
         beyond = (times > 1) & ~found.upset[:, None]
+        # Over a longer time, so that the sensors which only swing about their usual level have no part in it.
+        slow = self._tallies.fade("level", level, behaviour.handover / 2)
         settled = self._handed_over(self._tallies.count("beyond", beyond, times == 1)) * (1 - 1 / times**2)
         driven = 1 - 1 / each[:, ~behaviour.watched].max(axis=1, keepdims=True, initial=1) ** 2  # no news at any age
-        return (beyond * np.maximum(settled, driven) * level).astype(np.float32)
+        return (beyond * np.where(settled >= driven, settled * slow, driven * level)).astype(np.float32)
 
     def _handed_over(self, age: np.ndarray) -> np.ndarray:
         """From 0 to 1 over a window, as a sudden correction would itself be an event."""

@@ -13,6 +13,7 @@ from tsad_core.errors import TsadError
 from tsad_core.models.contract import Scores
 from tsad_core.prepare.timeline import place
 
+_BETTER = 0.33  # of the detector's healthy error
 _FOLLOWED = 0.05  # of the way from the normal value to a reading that is off
 
 
@@ -57,6 +58,11 @@ class Baseline:
         self.model, self.behaviour = model, model.behaviour
         self.tracker = Tracker(model.behaviour, model.standardised_limits)
         self._recent = np.empty((0, len(model.sensors)), np.float32)  # over the engine's tail
+        spread, watched = model.scorer.spread, self.behaviour.watched
+        # A detector that forgives a sensor its seasons expects it near its yearly mean.
+        self._better_known = (
+            [] if spread is None else np.flatnonzero(watched & (self.behaviour.noise < _BETTER * spread))
+        )
         self._pending: tuple[Followed, np.ndarray] | None = None
 
     def follow(self, stamps: np.ndarray, calendar: Calendar, values: np.ndarray, usable: np.ndarray) -> np.ndarray:
@@ -97,6 +103,10 @@ class Baseline:
                     out=expected,
                     where=~(verdicts.suspect | verdicts.standing)[followed.verdict],
                 )
+            if self.model.adapts and len(better := self._better_known):
+                calm = ~(followed.astray & ~verdicts.suspect[followed.verdict]).any(axis=1)
+                rows = np.ix_(np.flatnonzero(calm & ~np.isnan(scores.score)), better)
+                expected[rows] = followed.normal[rows]
             cells = np.nonzero(followed.astray)
             reading, forecast, normal = values[cells], expected[cells], followed.normal[cells]
             followed_it = (forecast - normal) / (reading - normal) > _FOLLOWED
