@@ -12,6 +12,7 @@ lazy from tsad_core import TsadError
 
 VERSION = "0.1.0"
 COMMANDS = {  # each is a module in tsad_app.commands
+    "setup": "Propose how to train on one long file, with reasons; and train so.",
     "train": "Train a model on healthy data.",
     "score": "Score a file with a trained model.",
     "report": "Write a report on a file: one HTML page that opens offline and prints.",

@@ -102,8 +102,8 @@ def _training_flags(keywords: Mapping[str, Any]) -> Iterator[list[str]]:
                 yield from ([f"--{name.removesuffix('s')}", *map(str, span)] for span in value)
             case "screen":
                 yield from [] if value else [["--no-screen"]]
-            case "actions":
-                yield from (_flag("action", f"{sensor}={action}") for sensor, action in value.items())
+            case "actions" | "kinds" | "calculated":
+                yield from (_flag(name.removesuffix("s"), f"{sensor}={text}") for sensor, text in value.items())
             case "groups":
                 yield from (_flag("group", joined(group, ",")) for group in value)
             case "prior":

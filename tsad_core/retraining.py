@@ -93,7 +93,11 @@ def training_data(healthy: Dataset | pd.DataFrame, result: Result, review: Revie
         raise TsadError("The review gives nothing new to learn. Mark a false alarm, or also learn the quiet time.")
     note = f"Retrained with {describe_rows(more, result.monitor.step)} of reviewed data"
     note += f", and without {describe_rows(less, result.monitor.step)} judged abnormal." if less else "."
-    return replace(_joined(lesson.healthy, lesson.kept, _less_accepted(result), lesson.added), notes=(note,))
+    joined = _joined(lesson.healthy, lesson.kept, _less_accepted(result), lesson.added)
+    tags = result.monitor.preparation.tags
+    logged = joined.frame.drop(columns=list(tags.calculated), errors="ignore")
+    on_change = [name for name, tag in tags.holding.items() if tag.hold == np.inf]  # held by now, which hides it
+    return replace(joined, frame=logged, options={"on_change": on_change} if on_change else {}, notes=(note,))
 
 
 def rows_in(result: Result, training: Dataset) -> np.ndarray:
@@ -162,7 +166,9 @@ def _tuning(old: Monitor, new: Monitor) -> dict[str, Any]:
 
 def _plan(old: Monitor, data: Dataset) -> Plan:
     """The old plan for data that is already cut to size, and that has only the sensors which the model reads."""
-    plan, sensors = old.preparation.plan, set(data.sensors)
+    plan, tags = old.preparation.plan, old.preparation.tags
+    sensors, kinds = {*data.sensors, *tags.calculated}, {name: tags[name].kind for name in old.preparation.inputs}
+    kinds = plan.kinds | {name: kind for name, kind in kinds.items() if kind != "measurement"}
     actions = {name: action for name, action in plan.actions.items() if name in sensors}
     return replace(
         plan,
@@ -170,6 +176,8 @@ def _plan(old: Monitor, data: Dataset) -> Plan:
         exclude=(),
         screen=False,  # a person has judged the added rows
         actions=actions | dict.fromkeys(sensors - set(old.sensors), "ignore"),
+        kinds={name: kind for name, kind in kinds.items() if name in sensors},
+        calculated=tags.calculated,
         prior=[edge for edge in plan.prior if sensors.issuperset(edge)],
         groups=[[name for name in group if name in sensors] for group in plan.groups],
     )
@@ -203,7 +211,8 @@ def _joined(healthy: Dataset, kept: np.ndarray, scored: Dataset, added: np.ndarr
         parts = [part.tz_convert(zone) if zone and part.index.tz else _in_zone(part, zone) for part in parts]
     frame = pd.concat(parts, ignore_index=not healthy.has_time).reindex(columns=healthy.sensors)
     runs = pd.Series(np.repeat(np.arange(len(parts)), [len(part) for part in parts]), frame.index)
-    return Dataset(frame, runs=runs, units=healthy.units, descriptions=healthy.descriptions)
+    states = {name: scored.states.get(name, {}) | words for name, words in healthy.states.items()}
+    return Dataset(frame, runs=runs, units=healthy.units, descriptions=healthy.descriptions, states=states)
 
 
 def _in_zone(frame: pd.DataFrame, zone: object) -> pd.DataFrame:

@@ -5,13 +5,14 @@ import pytest
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
-from tsad_core.prepare.health import check_sensors
+from tsad_core.prepare import Plan, check_sensors, complete
 
 ROWS = 1500
 
 
-def health(frame):
-    return check_sensors(frame, np.ones(len(frame), bool))
+def health(frame, first=0):
+    completed = complete(tsad.Dataset(frame), Plan())
+    return check_sensors(completed.data, np.arange(len(frame)) >= first, completed.tags)
 
 
 def lively(seed=5):
@@ -63,7 +64,7 @@ def test_a_set_point_that_rests_is_not_frozen():
 
 def test_only_the_healthy_rows_are_judged():
     frame = plant().assign(odd=holding(20.5, slice(400, 600)))
-    assert check_sensors(frame, np.arange(ROWS) >= 600)["odd"].flags == ()
+    assert health(frame, 600)["odd"].flags == ()
 
 
 def test_an_empty_sensor_is_left_out_and_named():
@@ -141,4 +142,4 @@ def test_units_and_descriptions_follow_a_sensor_to_the_result(tmp_path):
 def test_the_more_wild_readings_there_are_the_wilder_they_must_be_to_be_glitches(count, value, glitchy):
     healthy = plant()
     healthy.iloc[np.arange(count) * 70 + 5, 1] = value + np.arange(count)
-    assert ("glitchy" in check_sensors(healthy, np.ones(len(healthy), bool))["pressure"].flags) == glitchy
+    assert ("glitchy" in health(healthy)["pressure"].flags) == glitchy

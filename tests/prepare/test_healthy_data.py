@@ -7,6 +7,7 @@ import pytest
 import tsad_core as tsad
 from tests.plants import plant, with_offset
 from tsad_app.cli import main
+from tsad_core.prepare import complete
 from tsad_core.prepare.learning import learn_preparation, scale_healthy
 from tsad_core.prepare.plan import Plan
 
@@ -20,7 +21,7 @@ def fit(healthy, **plan):
 def stretches(frame, **plan):
     """Lengths of the unbroken stretches that a model would be trained on."""
     data = frame if isinstance(frame, tsad.Dataset) else tsad.Dataset(frame)
-    history = learn_preparation(scale_healthy(data, Plan(**plan)), fill=True)[1].history
+    history = learn_preparation(scale_healthy(complete(data, Plan(**plan))), fill=True)[1].history
     return np.diff([*np.flatnonzero(history == 0), len(history)]).tolist()
 
 

@@ -3,6 +3,8 @@ import pytest
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
+from tsad_core.prepare import complete
+from tsad_core.prepare.learning import scale_healthy
 from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.screening import suspect_periods
 
@@ -17,7 +19,7 @@ def dirty(sensors, sigmas, step="1min"):
     return frame
 
 
-@pytest.mark.parametrize(("sensors", "sigmas"), [(["heat"], 10), (["level"], -300), (["level", "pressure"], 20)])
+@pytest.mark.parametrize(("sensors", "sigmas"), [(["heat"], 10), (["level"], -60), (["level", "pressure"], 20)])
 def test_hidden_faults_are_left_out_and_named(sensors, sigmas):
     monitor = tsad.fit(dirty(sensors, sigmas, step=None), "pca")
     assert monitor.policy.threshold == pytest.approx(tsad.fit(plant(5000), "pca").policy.threshold, rel=0.15)
@@ -36,4 +38,4 @@ def test_a_change_of_load_a_recurring_burst_and_a_rare_flag_are_healthy():
     frame = frame.assign(flow=frame["flow"] + 5 * load, pressure=frame["pressure"] - 0.2 * load)
     frame = frame.assign(power=frame["power"] + 3 * load, heat=frame["heat"] + 2 * load)
     frame = frame.assign(noise=frame["noise"] + 30 * (rows % 600 < 30), flag=1.0 * (rows // 50 == 70))
-    assert suspect_periods(tsad.Dataset(frame), Plan()) == []
+    assert suspect_periods(scale_healthy(complete(tsad.Dataset(frame), Plan()))) == []

@@ -4,6 +4,7 @@ import pytest
 import tsad_core as tsad
 from tests.plants import plant, with_offset
 from tsad_core.prepare.health import check_sensors
+from tsad_core.prepare.kinds.tags import Tags
 from tsad_core.prepare.wandering import Wandering
 
 MODELS = ["pca", "gdn", "auto"]
@@ -19,7 +20,7 @@ def seasons():
 
 def test_a_trend_wanders_but_a_cycle_or_a_hidden_fault_does_not():
     healthy = with_offset(seasons()[0], "level", slice(100, 300), 10).assign(cycle=np.sin(np.arange(3000) / 50))
-    health = check_sensors(healthy, np.ones(3000, bool))
+    health = check_sensors(tsad.Dataset(healthy), np.ones(3000, bool), Tags({}, {}))
     assert [name for name, sensor in health.items() if "wandering" in sensor.flags] == ["outside", "inlet"]
 
 

@@ -13,7 +13,7 @@ from tsad_core.api import tuned
 from tsad_core.findings import Policy
 from tsad_core.ingest import OPTIONS, checked
 from tsad_core.models import MODELS, detector_class
-from tsad_core.prepare import ACTIONS, read_edges
+from tsad_core.prepare import ACTIONS, KINDS, read_edges
 
 _OTHER_FORMATS = (".parquet", ".json", ".xls", ".npy", ".gz", ".zip")
 
@@ -65,6 +65,8 @@ def add_training(parser: argparse.ArgumentParser) -> None:
     healthy.add_argument("--off", metavar="RULE", help='when the machine is off, such as "speed < 200 for 30min"')
     healthy.add_argument("--step", metavar="TIME", help="resample to this step, such as 10min")
     add_pairs(healthy, "--action", f"what to do with a sensor: {', '.join(ACTIONS)}", "SENSOR=ACTION")
+    add_pairs(healthy, "--kind", f"a sensor's kind of tag: {', '.join(KINDS)}", "SENSOR=KIND")
+    add_pairs(healthy, "--calculated", 'a tag worked out from others, such as "rise=outlet - inlet"', "NAME=FORMULA")
     healthy.add_argument("--prior", type=Path, metavar="EDGES.csv", help="source,target pairs that GDN may link")
     healthy.add_argument("--group", action="append", default=[], metavar="A,B,C", help="sensors that GDN may link")
     parser.add_argument("--budget", type=float, metavar="N", help="set the threshold for about N false events a week")
@@ -85,6 +87,8 @@ def training_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
         "off": arguments.off,
         "step": arguments.step,
         "actions": dict(arguments.action),
+        "kinds": dict(arguments.kind),
+        "calculated": dict(arguments.calculated),
         "prior": read_edges(arguments.prior) if arguments.prior else [],
         "groups": [parted(group, ",") for group in arguments.group],
     }

@@ -83,7 +83,7 @@ def sensors(result: Result, data: Dataset) -> None:
 
 def renaming(monitor: Monitor, data: Dataset) -> None:
     """For each of the model's sensors that the data lacks, a choice among the columns that the model doesn't know."""
-    found = dict(zip(inputs := monitor.preparation.inputs, positions(inputs, data.sensors), strict=True))
+    found = dict(zip(inputs := monitor.preparation.logged, positions(inputs, data.sensors), strict=True))
     known, columns = set(found.values()), {old: new for new, old in monitor.renames.items()}
     absent = [sensor for sensor, at in found.items() if at < 0]
     spare = [name for at, name in enumerate(data.sensors) if at not in known]

@@ -1,6 +1,7 @@
 """Data page: healthy periods, exclusions, the off rule and resampling, and how much data they leave."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,18 +11,19 @@ import streamlit as st
 
 from tsad_app.locations import workspace
 from tsad_app.plans import change_plan
-from tsad_app.text import literal, notice, telling_errors
-from tsad_app.widgets import bound
+from tsad_app.sections import off_rule
+from tsad_app.text import notice, telling_errors
+from tsad_app.widgets import bound, releasable
 from tsad_core import Dataset, TsadError
 from tsad_core.figures import RowSpan, theme
 from tsad_core.ingest import read_time
 from tsad_core.prepare import (
     LEAST_ROWS,
-    OffRule,
+    Completed,
     Plan,
+    complete,
     describe_rows,
     nanoseconds,
-    require,
     span_rows,
     typical_step,
 )
@@ -29,7 +31,7 @@ from tsad_core.workspace import DatasetEntry, digest
 
 KINDS = {"ranges": "Healthy", "exclude": "Excluded"}
 _STEPS = ("1s", "10s", "1min", "5min", "10min", "15min", "30min", "1h", "2h", "6h", "24h")
-_MINUTE = 60 * 10**9
+_CHECKED = ("calculated", "kinds", "actions", "drivers", "limits", "off", "step", "ranges", "exclude")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,36 +40,42 @@ class Choice:
 
     id: str
     key: str  # changes whenever `healthy` or `data` may
-    plan: Plan
-    rule: OffRule | None
-    data: Dataset  # at the plan's step
+    plan: Plan  # with sensors named as the data spells them
+    read: Dataset
+    data: Dataset  # as a model will see it
     step: int | None
     own_step: int | None
     left_out: dict[str, np.ndarray]
     healthy: np.ndarray
+    telling: Sequence[str]  # the sensors to chart first
 
 
 def chosen(entry: DatasetEntry, data: Dataset) -> Choice | None:
     """None, with the reason and a way out, if the plan no longer fits the way that the file is read."""
-    datasets = workspace().datasets
-    stored, reading = datasets.plan(entry.id), datasets.key(entry.id)
-    plan, unfit = Plan(**stored), "step"
+    stored = workspace().datasets.plan(entry.id)
     try:
-        resampled, step, own_step = _resampled(reading, plan.step, data)
-        for unfit in ("off", "ranges", "exclude"):
-            Plan(**{unfit: getattr(plan, unfit)}).left_out(resampled.take(slice(1)), step)
-    except TsadError as error:
-        notice(f"An earlier choice of healthy data no longer fits. {error}", "warning")
-        if st.button("Drop that choice"):
-            datasets.update_plan(entry.id, **{unfit: None})
-            st.rerun()
-        return None
-    key = digest(reading, plan.step, plan.off, plan.ranges, plan.exclude)
-    left_out = plan.left_out(resampled, step)
-    healthy = ~np.any([np.zeros(len(resampled), bool), *left_out.values()], axis=0)
-    rule = plan.off_rule
-    rule = rule and OffRule(require(rule.sensor, data.sensors, "the off rule"), rule.below, rule.limit, rule.hold)
-    return Choice(entry.id, key, plan, rule, resampled, step, own_step, left_out, healthy)
+        return under(entry.id, data, Plan(**stored))
+    except TsadError:
+        pass
+    for field in (field for field in _CHECKED if field in stored):
+        try:
+            under(entry.id, data, Plan(**{name: stored[name] for name in ("calculated", field) if name in stored}))
+        except TsadError as error:
+            notice(f"An earlier choice of healthy data no longer fits. {error}", "warning")
+            st.button("Drop that choice", on_click=_drop, args=[entry.id, field, data.sensors])
+            return None
+    return under(entry.id, data, Plan(**stored))
+
+
+def under(dataset: str, read: Dataset, plan: Plan, telling: Sequence[str] = ()) -> Choice:
+    """What a plan leaves of the dataset."""
+    plan, reading = plan.spelled(read.sensors), workspace().datasets.key(dataset)
+    shaping: dict[str, Any] = {"step": plan.step, "kinds": plan.kinds, "calculated": plan.calculated}
+    (data, _, step, *_), own_step = _completed(digest(reading, shaping), Plan(**shaping), read)
+    key, left_out = digest(reading, shaping, plan.off, plan.ranges, plan.exclude), plan.left_out(data, step)
+    healthy = ~np.any([np.zeros(len(data), bool), *left_out.values()], axis=0)
+    telling = telling or (plan.off_rule.sensors if plan.off_rule else ())
+    return Choice(dataset, key, plan, read, data, step, own_step, left_out, healthy, telling)
 
 
 def mark(choice: Choice, kind: str, rows: RowSpan) -> None:
@@ -77,7 +85,7 @@ def mark(choice: Choice, kind: str, rows: RowSpan) -> None:
     _change_spans(choice, kind, add=span)
 
 
-def amount_left(choice: Choice) -> None:
+def amount_left(choice: Choice, lead: str = "") -> None:
     left, total = int(choice.healthy.sum()), len(choice.healthy)
     length = f", {describe_rows(left, choice.step)}" if choice.step else ""
     counted, reasons = np.zeros(total, bool), []
@@ -85,7 +93,7 @@ def amount_left(choice: Choice) -> None:
         if count := np.count_nonzero(flags & ~counted):
             reasons.append(f"{count:,} {why}")
         counted |= flags
-    text = f"**{left:,} healthy rows** ({theme.percent(left / total)}{length})."
+    text = f"{lead}**{left:,} healthy rows** ({theme.percent(left / total)}{length})."
     text += f" Left out: {', '.join(reasons)}." if reasons else " Nothing is left out."
     text += f" :red[**Training needs at least {LEAST_ROWS}.**]" if left < LEAST_ROWS else ""
     help = "The rows that a model will learn from. A row that is left out for several reasons counts under the first."
@@ -98,14 +106,30 @@ def controls(choice: Choice) -> None:
     with periods:
         _periods(choice)
     with rules:
-        _off_rule(choice)
+        off_rule.controls(choice.id, choice.data, choice.step, choice.plan.off)
         if choice.own_step:
             _resampling(choice, choice.own_step)
 
 
-@st.cache_resource(max_entries=2, show_spinner="Resampling")
-def _resampled(reading: str, step: str | None, _data: Dataset) -> tuple[Dataset, int | None, int | None]:
-    return *Plan(step=step).resampled(_data), typical_step(_data)
+@st.cache_resource(max_entries=2, show_spinner="Preparing the data")
+def _completed(key: str, _plan: Plan, _data: Dataset) -> tuple[Completed, int | None]:
+    return complete(_data, _plan), typical_step(_data)
+
+
+def _drop(dataset: str, field: str, sensors: list[str]) -> None:
+    """Of choices for each sensor, only those for sensors that are gone."""
+
+    def kept(value: Any) -> Any:
+        known = {*sensors, *workspace().datasets.plan(dataset).get("calculated", ())}
+        if field not in ("kinds", "actions", "drivers", "limits") or known.issuperset(value):
+            return None
+        return (
+            [name for name in value if name in known]
+            if field == "drivers"
+            else {name: value[name] for name in value if name in known}
+        )
+
+    change_plan(dataset, field, lambda value: (value and kept(value)) or None)
 
 
 def _periods(choice: Choice) -> None:
@@ -122,11 +146,18 @@ def _periods(choice: Choice) -> None:
                 for at, end in enumerate(("from", "to")):
                     typed = bound(key + end, str(span[at]), partial(_edit_span, choice, kind, span, at))
                     st.text_input(f"{name} {end}", label_visibility="collapsed", **typed)
-                remove: dict[str, Any] = {"on_click": _change_spans, "args": [choice, kind], "kwargs": {"remove": span}}
-                st.button("Remove", key, type="tertiary", icon=":material/close:", **remove)
+                remove = releasable(key, partial(_change_spans, choice, kind, remove=span))
+                st.button("Remove", key, type="tertiary", icon=":material/close:", on_click=remove)
     whole = (0, len(choice.data))
     help = "Adds the whole recording as a healthy period, for you to type its ends."
     st.button("Type a period", help=help, icon=":material/add:", on_click=mark, args=[choice, "ranges", whole])
+    st.checkbox(
+        "Also leave out short faults that training finds",
+        help="A few faults in the healthy data would raise the threshold for every sensor. The proposal shows them.",
+        **bound(
+            f"screen-{choice.id}", choice.plan.screen, lambda on: change_plan(choice.id, "screen", lambda _: on, True)
+        ),
+    )
 
 
 def _edit_span(choice: Choice, kind: str, old: list[Any], at: int, typed: str) -> None:
@@ -151,50 +182,11 @@ def _written(time: pd.Timestamp) -> str:
     return str(time if time.fold else time.tz_localize(None))
 
 
-def _off_rule(choice: Choice) -> None:
-    per_row = choice.step / _MINUTE if choice.step else 1
-    unfinished = st.session_state.setdefault(f"off-unfinished-{choice.id}", {})  # until it has a sensor and a limit
-
-    def parts_of(rule: OffRule | None) -> dict[str, Any]:
-        return asdict(rule) if rule else {"sensor": None, "below": True, "limit": None, "hold": 0} | unfinished
-
-    def save(part: str, value: Any) -> None:
-        def change(text: str | None) -> str | None:
-            parts = parts_of(OffRule.parse(text) if text else None) | {part: value}
-            unfinished.clear()
-            if parts["sensor"] is None or parts["limit"] is None:
-                unfinished.update(parts)
-                return None
-            wait = f" for {parts['hold']}" if parts["hold"] else ""
-            return f"{parts['sensor']} {'<' if parts['below'] else '>'} {parts['limit']:.12g}{wait}"
-
-        change_plan(choice.id, "off", change)
-
-    def save_wait(wait: float) -> None:
-        save("hold", wait and (f"{wait:.10g}min" if choice.step else round(wait)))
-
-    def binding(part: str) -> dict[str, Any]:
-        return bound(f"off-{part}-{choice.id}", parts[part], partial(save, part))
-
-    parts = parts_of(choice.rule)
-    hold, unit = parts["hold"], choice.data.units.get(parts["sensor"] or "")
-    wait = int(hold) * per_row if str(hold).isdigit() else nanoseconds(hold, "The wait") / _MINUTE
-    st.markdown("**When the machine is off**", help="Off time is neither trained on nor scored, in any later file too.")
-    with st.container(horizontal=True, gap="xsmall", wrap=False):
-        st.selectbox("Off while", choice.data.sensors, None, placeholder="Never", **binding("sensor"))
-        idle, sides = parts["sensor"] is None, {True: "under", False: "over"}
-        st.selectbox("is", sides, format_func=sides.__getitem__, width=95, disabled=idle, **binding("below"))
-        number: dict[str, Any] = {"format": "%g", "width": 105, "disabled": idle}
-        st.number_input(f"limit ({literal(unit)})" if unit else "limit", value=None, **number, **binding("limit"))
-        label = f"and after ({'min' if choice.step else 'rows'})"
-        st.number_input(label, 0.0, 1e6, step=1.0, **number, **bound(f"off-wait-{choice.id}", float(wait), save_wait))
-
-
 def _resampling(choice: Choice, own: int) -> None:
     def save(step: str | None) -> None:
         if step and nanoseconds(step, "The step") <= own:
             raise TsadError(f"Choose a step longer than the data's own, {describe_rows(1, own)}.")
-        workspace().datasets.update_plan(choice.id, step=step)
+        change_plan(choice.id, "step", lambda _: step)
 
     longer = [step for step in _STEPS if nanoseconds(step, "") > own]
     st.selectbox(

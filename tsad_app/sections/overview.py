@@ -1,5 +1,6 @@
 """Data page: the chart, the preview and the next step."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -16,31 +17,31 @@ from tsad_core import Dataset
 from tsad_core.figures import healthy_shadings, label_shading, overview_figure, theme
 from tsad_core.plurals import counted
 from tsad_core.prepare import describe_rows, typical_step
-from tsad_core.workspace import DatasetEntry, has_sensors_of
+from tsad_core.workspace import DatasetEntry, digest, has_sensors_of
 
 _SHOWN_AT_FIRST, _MOST_SHOWN = 3, 8
 _PREVIEW_ROWS, _PREVIEW_SENSORS = 200, 200
 
 
-def next_step(selected: DatasetEntry) -> None:
+def next_step(selected: DatasetEntry, has_proposal: bool) -> None:
     """Train; or, for a later file of the machine that the selected model knows, go straight to its events."""
     model = selection.model()
     ready = model and model.dataset != selected.id and has_sensors_of(workspace(), selected.id, model.id)
-    button_to("train", "Train a model", primary=not ready)
+    button_to("train", "Train a model", primary=not ready and not has_proposal)
     if model and ready:
         button_to("detect", "See its events", primary=True, help=f"Score it with {literal(model.name)}.")
 
 
-def chart(entry: DatasetEntry, read: Dataset, choice: Choice | None) -> None:
+def chart(entry: DatasetEntry, read: Dataset, choice: Choice | None, is_proposal: bool) -> None:
     """With a `choice` of healthy data, it is shaded on the chart, and dragging adds to it."""
     data, key = choice.data if choice else read, workspace().datasets.key(entry.id)
-    rule = choice and choice.rule
+    rule, telling = (choice.plan.off_rule, choice.telling) if choice else (None, ())
     with st.container(horizontal=True, vertical_alignment="center"):
         sensors = st.multiselect(
             "Sensors on the chart",
             data.sensors,
-            _first_sensors(data, rule.sensor if rule else None),
-            key=f"charted-{key}-{rule and rule.sensor}",
+            _first_sensors(data, telling),
+            key=f"charted-{key}-{digest(telling, len(data.sensors))}",
             max_selections=_MOST_SHOWN,
             select_all=False,
             placeholder="Choose sensors to chart",
@@ -60,7 +61,7 @@ def chart(entry: DatasetEntry, read: Dataset, choice: Choice | None) -> None:
     shadings = [] if data.labels is None else [label_shading(data.labels)]
     shadings = healthy_shadings(choice.healthy, choice.left_out) if choice else shadings
     time_chart(
-        lambda rows: overview_figure(data, sensors, rows, shadings, rule or None),
+        lambda rows: overview_figure(data, sensors, rows, shadings, rule),
         data,
         key="readings",
         on_range=partial(healthy_data.mark, choice, marking) if choice else None,
@@ -68,7 +69,7 @@ def chart(entry: DatasetEntry, read: Dataset, choice: Choice | None) -> None:
     )
     if choice:
         with st.container(horizontal=True, vertical_alignment="center"):
-            healthy_data.amount_left(choice)
+            healthy_data.amount_left(choice, "As proposed: " * is_proposal)
             sensor_health.badge(choice)
 
 
@@ -102,10 +103,10 @@ def _summary(data: Dataset) -> str:
     return " · ".join(parts + ([] if data.has_time else ["no time column"]))
 
 
-def _first_sensors(data: Dataset, lead: str | None) -> list[str]:
-    """The off rule's sensor, then lively ones from across the file."""
+def _first_sensors(data: Dataset, telling: Sequence[str]) -> list[str]:
+    """The telling ones, then lively ones from across the file."""
     sample = data.frame.iloc[:: max(1, len(data) // 200)]
     distinct = sample.nunique()
     lively = list(distinct.index[distinct >= distinct.max() / 2])
     spread = [lively[at] for at in np.linspace(0, len(lively), _SHOWN_AT_FIRST, endpoint=False, dtype=int)]
-    return list(dict.fromkeys([*filter(None, [lead]), *spread]))[:_SHOWN_AT_FIRST]
+    return list(dict.fromkeys([*telling, *spread]))[: min(max(_SHOWN_AT_FIRST, len(telling)), _MOST_SHOWN)]

@@ -17,7 +17,7 @@ from tsad_app.widgets import ListEdit, bound, bound_list, select
 from tsad_core.figures import theme
 from tsad_core.findings import rate_period
 from tsad_core.models import MODELS, SEED, Setting, detector_class
-from tsad_core.prepare import Plan, describe_rows, read_edges
+from tsad_core.prepare import Plan, complete, describe_rows, read_edges
 from tsad_core.workspace import DatasetEntry
 
 WITH_A_GRAPH = ("auto", "gdn")
@@ -180,8 +180,7 @@ def _field(label: str, setting: Setting, binding: dict[str, Any]) -> None:
 
 @st.cache_data(max_entries=16, show_spinner="Reading the data")
 def _summary(key: str, fields: dict[str, Any], _id: str) -> tuple[int, int, int, float, int | None]:
-    plan = Plan(**fields)
-    data, step = plan.resampled(workspace().datasets.load(_id))
+    data, plan, step, *_ = complete(workspace().datasets.load(_id), Plan(**fields))
     kept = np.flatnonzero(plan.healthy_rows(data, step))
     missing = data.frame.iloc[kept[:: 1 + len(kept) // _SAMPLED_ROWS]].isna().mean()
     return len(kept), len(data), len(data.sensors), float(missing[missing < 1].mean()), step

@@ -2,7 +2,19 @@
 
 from tsad_core.api.making import fit, load
 from tsad_core.api.monitor import Monitor, Result
+from tsad_core.api.proposing import Proposal, propose
 lazy from tsad_core.api.cards import ConditionCard, EventCard
 lazy from tsad_core.api.tuning import fit_tuned, tuned
 
-__all__ = ["ConditionCard", "EventCard", "Monitor", "Result", "fit", "fit_tuned", "load", "tuned"]
+__all__ = [
+    "ConditionCard",
+    "EventCard",
+    "Monitor",
+    "Proposal",
+    "Result",
+    "fit",
+    "fit_tuned",
+    "load",
+    "propose",
+    "tuned",
+]

@@ -50,11 +50,13 @@ def load(path: str | Path) -> Monitor:
 
 def _rehearsed(monitor: Monitor) -> Monitor:
     """Score a few made-up rows, so that a model whose parts don't fit together fails as it is opened."""
-    readings = np.tile(monitor.preparation.scaling.low, (monitor.detector.warmup + 3, 1))
+    logged = monitor.preparation.logged
+    lowest = dict(zip(monitor.sensors, monitor.preparation.scaling.low, strict=True))
+    readings = np.tile([lowest.get(name, np.nan) for name in logged], (monitor.detector.warmup + 3, 1))
     if len(monitor.sensors) > 1:
         readings[-1, 0] = np.nan
     times = pd.date_range(0, periods=len(readings), freq=pd.Timedelta(monitor.step)) if monitor.step else None
-    result = monitor.muting([]).score(pd.DataFrame(readings, times, monitor.sensors))
+    result = monitor.muting([]).score(pd.DataFrame(readings, times, logged))
     _ = result.events, result.expected, result.band, repr(monitor), monitor.default_policy
     if np.isinf(result.score).any() or not np.isfinite(monitor.healthy_scores).all():
         raise ValueError("the model gives no finite scores")

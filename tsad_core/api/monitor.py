@@ -48,7 +48,7 @@ class Monitor(TrainedModel):
             result = monitor.score(tsad.read("next_week.csv"))
         """
         data = self.preparation.match(as_dataset(new), self.renames)
-        scored = Engine(self, at_step=True).push(data, last=True, report=Reporter(progress, cancel, "Scoring"))
+        scored = Engine(self, matched=True).push(data, last=True, report=Reporter(progress, cancel, "Scoring"))
         if scored is None:
             raise TsadError("The data has no rows. Give a period that holds some.")
         rows, scores = scored.rows, scored.scores

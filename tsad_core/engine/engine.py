@@ -8,6 +8,7 @@ import numpy as np
 
 from tsad_core.dataset import Dataset
 from tsad_core.engine.baseline import Baseline, Course
+from tsad_core.engine.evidence import with_evidence
 from tsad_core.engine.intake import Block, Intake
 from tsad_core.engine.model import TrainedModel
 from tsad_core.errors import TsadError
@@ -29,14 +30,14 @@ class Scored(NamedTuple):
 class Engine:
     """A row gets the same result whether a recording is pushed whole, in chunks or row by row.
 
-    With `learn`, a copy of an RRCF model's forest takes in each row after scoring it. `at_step` says that the rows
-    will come at the model's step already.
+    With `learn`, a copy of an RRCF model's forest takes in each row after scoring it. `matched` says that the rows
+    will come from `Preparation.match`.
     """
 
-    def __init__(self, model: TrainedModel, *, learn: bool = False, at_step: bool = False) -> None:
+    def __init__(self, model: TrainedModel, *, learn: bool = False, matched: bool = False) -> None:
         if learn and not hasattr(model.detector, "learn"):
             raise TsadError(f"A {model.model} model cannot learn as it goes. Train rrcf for that, or retrain.")
-        self.model, self.intake = model, Intake(model, finer=False if at_step else None)
+        self.model, self.intake = model, Intake(model, matched=matched)
         self.tail = Block.empty(len(model.preparation.inputs))
         self._wandered: Wandered | None = None  # over the tail's rows
         self._origin: int | None = None  # the first stamp, from which the clock counts
@@ -58,7 +59,14 @@ class Engine:
         fill = not model.detector.takes_gaps
         follow = partial(self.baseline.follow, new.stamps, self.intake.calendar) if self.baseline else None
         rows = model.preparation.rows(
-            block.readings, clock, block.starts, fill=fill, muted=model.muted, before=self._wandered, baseline_of=follow
+            block.readings,
+            block.sides,
+            clock,
+            block.starts,
+            fill=fill,
+            muted=model.muted,
+            before=self._wandered,
+            baseline_of=follow,
         )
         scores = model.scorer.score(rows, first, report, using=self.learner and self.learner.learn)
         self.tail = block[-(model.preparation.lookback + model.detector.context) :]
@@ -67,7 +75,7 @@ class Engine:
         scores, course = (
             self.baseline.conclude(scores, rows.values, len(self.tail)) if self.baseline else (scores, None)
         )
-        return Scored(new, rows, scores, course)
+        return Scored(new, rows, with_evidence(scores, rows, model), course)
 
     def state(self) -> dict[str, Any]:
         return {

@@ -16,6 +16,7 @@ from tsad_core.findings.calibration import calibrate
 from tsad_core.ingest import as_dataset, carry_over
 from tsad_core.models.registry import detector_class
 from tsad_core.models.settings import checked_seed
+from tsad_core.prepare.completion import complete
 from tsad_core.prepare.learning import Scaled, check_windows, learn_preparation, scale_healthy
 from tsad_core.prepare.names import listed
 from tsad_core.prepare.plan import Plan
@@ -41,11 +42,14 @@ def train[Model: TrainedModel](
     detector = kind(kind.Settings.parse(settings))
 
     report(0)
-    suspects = suspect_periods(data, plan) if plan.screen else []
-    plan = replace(plan, exclude=[*plan.exclude, *(suspect[:2] for suspect in suspects)], screen=False)
-    scaled, adapts = scale_healthy(data, plan), settings.get("preset") is None
+    scaled, adapts = scale_healthy(complete(data, replace(plan, screen=False))), settings.get("preset") is None
+    if suspects := suspect_periods(scaled) if plan.screen else []:
+        plan = replace(scaled.plan, exclude=[*plan.exclude, *(suspect[:2] for suspect in suspects)])
+        del scaled
+        scaled = scale_healthy(complete(data, plan))
     behaviour = _learn_behaviour(scaled, adapts)
     preparation, rows = learn_preparation(scaled, fill=not kind.takes_gaps)
+    notes = list(scaled.data.notes[len(data.notes) :])
     del scaled
     check_windows(rows, detector.warmup, preparation.step)
     detector.fit(rows, seed, report.part("Training", 0.02, 0.9))
@@ -57,7 +61,7 @@ def train[Model: TrainedModel](
     scorer = Scorer.measure(detector, rows, preparation.stand_ins.precision, calibrating)
 
     ignored = [name for name in data.sensors if name not in preparation.sensors]
-    notes = [f"Left out of the model: {listed(ignored)}."] if ignored else []
+    notes += [f"Left out of the model: {listed(ignored)}."] if ignored else []
     notes += [f"Left out {first} to {last}, when {sensor} was far from normal." for first, last, sensor in suspects]
     chosen = data.frame.index[replace(plan, off=None).healthy_rows(data, preparation.step)]
     period = str(chosen.min()), str(chosen.max())
@@ -75,11 +79,11 @@ def train[Model: TrainedModel](
 
 def _learn_behaviour(scaled: Scaled, adapts: bool) -> Behaviour:
     """Also takes a timetable out of the scaled values, so that the detector learns what is left."""
-    values, watched = scaled.values, ~np.isin(list(scaled.health), list(scaled.plan.drivers))
+    values, watched = scaled.values, ~np.isin(list(scaled.health), list(scaled.plan.drivers)) & ~scaled.states
     if not watched.any():
         raise TsadError("Every sensor is a driver, so none is left to monitor. Name only load and weather as drivers.")
     wall = scaled.index.tz_localize(None).as_unit("ns").asi8 if scaled.step else None
-    reported = ~(np.isnan(values) | (scaled.scaling.low == scaled.scaling.high)).all(axis=1)
+    reported = ~(np.isnan(values) | scaled.idle).all(axis=1)
     rows = slice(None) if reported.all() else reported
     behaviour = learn_behaviour(values[rows], watched, scaled.step, None if wall is None else wall[rows])
     if adapts and (cycle := behaviour.cycle) and cycle.rules and wall is not None:

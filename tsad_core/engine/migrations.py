@@ -12,6 +12,9 @@ from tsad_core.findings.notices import NoticeBuilder
 def stream_from_format_1(state: dict[str, Any], model: TrainedModel) -> dict[str, Any]:
     """It kept its last few rows, and beside them the open event's totals up to the event's last row."""
     engine = {name: state[name] for name in ("intake", "tail", "origin", "learner")}
+    for block in (engine["tail"], engine["intake"]["held"]):
+        block["sides"] = np.zeros(block["readings"].shape, np.int8)
+    engine["intake"]["last"] = []
     engine["wandered"] = state["wandered"] and list(state["wandered"].values())
     tracker, event = state["tracker"], state["tracker"]["open"]
     events, count = model.event_builder(), len(tracker["recent"].get("score", ()))

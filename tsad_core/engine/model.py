@@ -21,6 +21,7 @@ from tsad_core.findings.events import EventBuilder
 from tsad_core.findings.policy import Policy
 from tsad_core.models.contract import Detector, HasGraph
 from tsad_core.models.registry import detector_class
+from tsad_core.prepare.migrations import preparation_in_todays_format
 from tsad_core.prepare.names import require
 from tsad_core.prepare.preparation import Preparation
 from tsad_core.prepare.timeline import describe_rows, place
@@ -39,6 +40,9 @@ class Provenance:
     end: str
     reading: dict[str, Any]  # choices to remember when reading later files
     notes: list[str]
+
+
+_EVIDENT = 10  # times as far above the healthy median as the default threshold is
 
 
 class Acceptance(NamedTuple):
@@ -83,6 +87,17 @@ class TrainedModel:
     @property
     def default_policy(self) -> Policy:
         return calibrate(self.healthy_scores, self.detector.settings.calibration)
+
+    @cached_property
+    def evident_score(self) -> float:
+        """The least score of a row with a reading out of range, or in a new state. No likely threshold hides it."""
+        middle = float(np.median(self.healthy_scores))
+        return middle + _EVIDENT * (self.default_policy.threshold - middle)
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """Each sensor's kind of tag."""
+        return {name: self.preparation.tags[name].kind for name in self.sensors}
 
     @property
     def has_conditions(self) -> bool:
@@ -144,8 +159,8 @@ class TrainedModel:
 
     def renaming(self, renames: Mapping[str, str]) -> Self:
         """A copy that reads renamed columns: {name in new files: name in the model}."""
-        inputs = self.preparation.inputs
-        return replace(self, renames={new: require(old, inputs, "a renamed column") for new, old in renames.items()})
+        logged = self.preparation.logged
+        return replace(self, renames={new: require(old, logged, "a renamed column") for new, old in renames.items()})
 
     def limiting(self, limits: Mapping[str, float | None]) -> Self:
         """A copy with other limits for some sensors, in their units. None gives a sensor its learnt limit back.
@@ -234,7 +249,7 @@ class TrainedModel:
         detector.restore(state["detector"])
         monitor = cls(
             state["model"],
-            Preparation.from_state(state["preparation"]),
+            Preparation.from_state(preparation_in_todays_format(state["preparation"])),
             Scorer(detector, state["excess"], state["spread"]),
             Policy(**state["policy"]),
             state["healthy_scores"],

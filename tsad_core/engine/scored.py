@@ -99,6 +99,7 @@ class ScoredData(RowSeries):
         )
         notices = [notice for notice in builder.push(found) if notice.cleared is not None] + [*builder.open.values()]
         unread = np.flatnonzero(self.rows.missing.all(axis=0) & ~self.rows.frozen.any(axis=0))
+        unread = unread if self.rows.marks is None else unread[~self.rows.marks[:, unread].any(axis=0)]
         empty = {model.sensors[at] for at in unread} - absent - set(model.muted)
         notices = [notice for notice in notices if notice.sensor not in empty]
         notices += [Notice(sensor, "empty", 0, 0, len(rows) - 1, len(rows)) for sensor in empty]
@@ -130,11 +131,9 @@ class ScoredData(RowSeries):
     def _in_units(self, standardised: np.ndarray | None, start: int, stop: int) -> pd.DataFrame | None:
         if standardised is None:
             return None
-        scaling, sensors, span = self.monitor.preparation.scaling, self.monitor.sensors, slice(max(0, start - 1), stop)
-        frame = self.data.frame.iloc[span]
-        counters = frame.reindex(columns=np.array(sensors, object)[scaling.is_counter]).to_numpy(float)
-        restored = scaling.restore(standardised[span], counters, self.rows.elapsed[span])
-        return pd.DataFrame(restored, frame.index, sensors, copy=False).iloc[start - span.start :]
+        span = slice(start, stop)
+        restored = self.monitor.preparation.in_units(standardised[span], self.rows, span)
+        return pd.DataFrame(restored, self.index[span], self.monitor.sensors, copy=False)
 
     def tuned(self, **policy: Any) -> Self:
         """The same scores under another alarm policy, such as `tuned(threshold=4)`. Nothing is rescored."""

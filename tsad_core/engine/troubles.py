@@ -8,6 +8,7 @@ import numpy as np
 
 from tsad_core.engine.model import TrainedModel
 from tsad_core.findings.notices import Trouble
+from tsad_core.prepare.kinds.tag import Mark
 from tsad_core.prepare.preparation import PreparedRows
 from tsad_core.prepare.timeline import describe_rows
 
@@ -21,6 +22,7 @@ _MESSAGES = {
     "frozen": "{sensor} repeats one value from {start}, and {was} not monitored{long}.",
     "rounded": "{sensor} has too few decimals to show its moves, so it {was} monitored only when out of range{long}.",
     "dropout": "{sensor} lacks most or all readings from {start}, and {was} not monitored{long}.",
+    "unreferenced": "From {start}, {sensor} {was} not monitored{long}: its mode or leading angle is unknown.",
     "outside": "From {start}, the machine {was} running outside what was learnt{long}.",
     "unscored": "From {start}, rows are empty or too far apart, so the machine {was} not monitored{long}.",
 }
@@ -54,7 +56,13 @@ def troubles(
             stuck, missing = rows.frozen[running, at], rows.missing[running, at]
             detail = partial(_how_stuck, model, readings, at, running - len(stamps))
             yield Trouble(sensor, "stuck", stuck, running_stamps, 1, _STUCK_WINDOW, detail)
-            yield Trouble(sensor, "dropout", missing & ~stuck, running_stamps, _LEAST_BLIND, _BLIND_WINDOW)
+            marks = np.zeros(len(running), np.int8) if rows.marks is None else rows.marks[running, at]
+            if sensor in followed or marks.any():
+                adrift = marks == Mark.UNREFERENCED
+                yield Trouble(sensor, "unreferenced", adrift, running_stamps, _LEAST_BLIND, _BLIND_WINDOW)
+            yield Trouble(
+                sensor, "dropout", missing & ~stuck & (marks == 0), running_stamps, _LEAST_BLIND, _BLIND_WINDOW
+            )
 
 
 def message(model: TrainedModel, sensor: str, kind: str, start: Any, rows: int | None) -> str:
@@ -66,7 +74,7 @@ def message(model: TrainedModel, sensor: str, kind: str, start: Any, rows: int |
         long="" if rows is None else f" for {describe_rows(rows, model.step)}",
     )
     rule = model.preparation.plan.off_rule
-    return text + _NO_OFF_RULE * bool(rule and rule.sensor == sensor and kind in ("missing", "empty", "dropout"))
+    return text + _NO_OFF_RULE * bool(rule and sensor in rule.sensors and kind in ("missing", "empty", "dropout"))
 
 
 def _how_stuck(model: TrainedModel, readings: Readings, sensor: int, rows: np.ndarray, at: int) -> tuple[str, int]:

@@ -62,9 +62,7 @@ def deviations(result: ScoredData, rows: slice, sensors: np.ndarray) -> np.ndarr
 
 def healthy_range(result: ScoredData) -> np.ndarray:
     """(2, sensors), standardised. A counter's range is that of its rate."""
-    scaling = result.monitor.preparation.scaling
-    ends = (np.array([scaling.low, scaling.high]) - scaling.mean) / scaling.scale
-    return np.where(scaling.is_counter, [[-BAND_SIGMAS], [BAND_SIGMAS]], ends)
+    return result.monitor.preparation.scaling.healthy_range
 
 
 def blame(result: ScoredData, start: int, stop: int) -> np.ndarray:

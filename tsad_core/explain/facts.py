@@ -9,6 +9,7 @@ from tsad_core.engine.model import TrainedModel
 from tsad_core.engine.scored import ScoredData
 from tsad_core.explain import deviation
 from tsad_core.explain.deviation import possible_expected
+from tsad_core.explain.evident import evident
 from tsad_core.explain.onset import Departure, departure, sudden_moves
 from tsad_core.prepare.timeline import describe_rows
 
@@ -30,9 +31,12 @@ class Reading:
     low: float
     high: float
     usual: bool = False  # inside the healthy range, and so odd only beside the model's value
+    words: tuple[str, str] | None = None  # the reading and the healthy ones, where numbers cannot say it
 
     @property
     def distance(self) -> float:
+        if self.words:  # any two such readings are as far out
+            return 1.0
         return abs(self.measured - ((self.low + self.high) / 2 if self.expected is None else self.expected))
 
 
@@ -42,11 +46,12 @@ class SensorFacts:
     description: str
     unit: str
     blame: float  # share, 0 to 1
-    direction: str | None  # "high", "low" or "noisy"; None if it kept to its band
+    direction: str | None  # "high", "low", "noisy" or "new", of a state; None if it kept to its band
     onset: int | None  # the row at which it left its band
     furthest: Reading | None
     move: str | None  # "rose" or "fell", if the reading itself stepped as it had not done before
     moved_at: int | None
+    did: str | None = None  # its departure in the words of its kind, if not those of a measurement
 
     @property
     def since(self) -> int | None:
@@ -73,7 +78,10 @@ def sensor_facts(result: ScoredData, start: int, stop: int) -> list[SensorFacts]
     for at in [*order[:MOST_SENSORS], *others[signs[others] != 0][:_MOST_MOVERS]]:
         name, (left, reading) = result.monitor.sensors[at], sensor_departure(result, at, start, stop)
         move = {1: "rose", -1: "fell"}.get(signs[at])
-        if left and (left.direction, move) in (("high", "fell"), ("low", "rose")):  # it was on its way back
+        tag, marked = result.monitor.preparation.tags[name], evident(result, at, start, stop)
+        did = marked.did if marked else tag.pointed if left else None
+        is_returning = left and (left.direction, move) in (("high", "fell"), ("low", "rose"))
+        if is_returning or did or tag.kind in ("state", "angle"):
             move = None
         facts.append(
             SensorFacts(
@@ -86,6 +94,7 @@ def sensor_facts(result: ScoredData, start: int, stop: int) -> list[SensorFacts]
                 reading,
                 move,
                 int(moved_at[at]) if move else None,
+                did,
             )
         )
     return facts
@@ -93,6 +102,12 @@ def sensor_facts(result: ScoredData, start: int, stop: int) -> list[SensorFacts]
 
 def sensor_departure(result: ScoredData, at: int, start: int, stop: int) -> tuple[Departure | None, Reading | None]:
     """Judged by the model's band. A model may follow a sensor astray, so the healthy range has the last word."""
+    if marked := evident(result, at, start, stop):
+        scaling, row = result.monitor.preparation.scaling, marked.departure.furthest
+        measured = float(result.data.frame[result.monitor.sensors[at]].iloc[row])
+        return marked.departure, Reading(row, measured, None, scaling.low[at], scaling.high[at], words=marked.words)
+    if result.monitor.preparation.tags[result.monitor.sensors[at]].kind == "state":
+        return None, None
     reach = _ROWS_BEFORE
     while True:  # further back, until the departure's beginning is in sight
         first = lead_in(result, start, reach)
@@ -125,8 +140,9 @@ def judged_unit(result: ScoredData, at: int) -> str:
 
 def unit_as_judged(monitor: TrainedModel, units: Mapping[str, str], at: int) -> str:
     """A counter is judged by its rise in one step."""
-    unit = units.get(monitor.sensors[at], "")
-    return f"{unit} in {describe_rows(1, monitor.step)}".strip() if monitor.preparation.scaling.is_counter[at] else unit
+    name = monitor.sensors[at]
+    unit, is_counter = units.get(name, ""), monitor.preparation.tags[name].kind == "counter"
+    return f"{unit} in {describe_rows(1, monitor.step)}".strip() if is_counter else unit
 
 
 def _departure(result: ScoredData, at: int, rows: slice, start: int) -> tuple[Departure | None, bool]:
@@ -161,23 +177,24 @@ def _from_expected(result: ScoredData, at: int, rows: slice, start: int) -> Depa
 
 
 def _reading(result: ScoredData, at: int, rows: slice, row: int, by_model: bool) -> Reading:
-    scaling, sensor = result.monitor.preparation.scaling, result.monitor.sensors[at]
+    preparation, sensor = result.monitor.preparation, result.monitor.sensors[at]
+    scaling, kind, value = preparation.scaling, preparation.tags[sensor].kind, result.rows.values[row, at]
 
     def real(value: float) -> float:
-        return float(value) * float(scaling.scale[at]) + float(scaling.mean[at])
+        if kind == "counter":
+            return float(value) * float(scaling.scale[at]) + float(scaling.mean[at])
+        everyone = np.full((1, len(scaling.scale)), value, float)
+        return float(preparation.in_units(everyone, result.rows, slice(row, row + 1))[0, at])
 
-    is_counter = scaling.is_counter[at]
-    measured = real(result.rows.values[row, at]) if is_counter else float(result.data.frame[sensor].iloc[row])
+    measured = real(value) if kind == "counter" else float(result.data.frame[sensor].iloc[row])
     low, high = deviation.healthy_range(result)[:, at]
     if by_model and (bands := result.band) is not None:
-        expected, band = (
-            real(possible_expected(result, rows, np.array([at]))[row - rows.start, 0]),
-            float(bands.iloc[at]),
-        )
-        return Reading(
-            row, measured, expected, expected - band, expected + band, bool(low <= result.rows.values[row, at] <= high)
-        )
-    ends = (real(low), real(high)) if is_counter else (float(scaling.low[at]), float(scaling.high[at]))
+        expected = real(possible_expected(result, rows, np.array([at]))[row - rows.start, 0])
+        band = float(bands.iloc[at])
+        return Reading(row, measured, expected, expected - band, expected + band, bool(low <= value <= high))
+    ends = (real(low), real(high)) if kind == "counter" else (float(scaling.low[at]), float(scaling.high[at]))
+    if kind == "angle" or (preparation.shifts.tags and ends[0] <= measured <= ends[1]):  # its range depends on the row
+        return Reading(row, measured, real(0), real(low), real(high))
     return Reading(row, measured, None, *ends)
 
 

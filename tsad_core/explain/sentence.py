@@ -43,7 +43,7 @@ def worth_naming(facts: list[SensorFacts]) -> list[SensorFacts]:
     blamed = [one for one in rest if one.direction and one.blame > NAMED_SHARE * leader.blame]
     suspects = [one for one in rest if one.direction and one.blame > _LEADING_SHARE * leader.blame]
     steppers = [one for one in suspects if one.moved_at is not None and one.moved_at <= (leader.onset or one.moved_at)]
-    if steppers and not leader.move and (leader.furthest is None or leader.furthest.usual):
+    if steppers and not (leader.move or leader.did) and (leader.furthest is None or leader.furthest.usual):
         leader = min(steppers, key=lambda one: one.moved_at or 0)
     elif blamed and leader.since is None:
         leader = blamed[0]
@@ -64,6 +64,8 @@ def amounts(values: list[float], unit: str, apart: float) -> list[str]:
 
 def compared(reading: Reading, unit: str) -> tuple[str, str]:
     """The reading, and the expected value or the healthy range, as text."""
+    if reading.words:
+        return reading.words
     if reading.expected is not None:
         apart = abs(reading.measured - reading.expected)
         measured, expected = amounts([reading.measured, reading.expected], unit, apart)
@@ -89,9 +91,8 @@ def _lead(result: ScoredData, start: int, leader: SensorFacts) -> str:
         against = f"healthy readings were {usual}" if reading.expected is None else f"{usual} was expected"
         at = "" if reading.row == leader.onset else f" at {_when(index[reading.row], onset)}"
         unknown_before = " or earlier" * first_judged(result, leader.name, leader.onset)
-        return (
-            f"From {_when(onset)}{unknown_before}, {name} {_WENT[leader.direction]}: {measured}{at}, where {against}."
-        )
+        did = leader.did or _WENT[leader.direction]
+        return f"From {_when(onset)}{unknown_before}, {name} {did}: {measured}{at}, where {against}."
     if leader.move and leader.moved_at is not None:
         return f"At {_when(index[leader.moved_at])}, {name} {leader.move} sharply."
     if result.scores.contributions is None:
@@ -103,8 +104,13 @@ def _other(result: ScoredData, other: SensorFacts, leader: SensorFacts) -> str:
     """Only a reading that itself stepped "rose": one may be high merely because its expected value fell."""
     row, since = other.moved_at if other.move else other.onset, leader.since
     assert row is not None
-    did = other.move or _WENT[str(other.direction)]
-    if not other.move and other.furthest and other.furthest.expected is not None and other.direction != "noisy":
+    did = other.did or other.move or _WENT[str(other.direction)]
+    if (
+        not (other.did or other.move)
+        and other.furthest
+        and other.furthest.expected is not None
+        and other.direction != "noisy"
+    ):
         did = f"went {'above' if other.direction == 'high' else 'below'} its expected value"
     if since is None:
         when = f"at {_when(result.data.frame.index[row])}"

@@ -183,7 +183,7 @@ def _add_evidence(
 ) -> None:
     """A ring on the quoted reading, and the edge of the healthy range if that is what it was judged by."""
     reading, quiet = facts.furthest, {"yaxis": panel_axis(panel), "showlegend": False, "hoverinfo": "skip"}
-    if reading is None or result.monitor.preparation.scaling.is_counter[result.monitor.sensors.index(facts.name)]:
+    if reading is None or reading.words or result.monitor.preparation.tags[facts.name].kind == "counter":
         return
     if reading.expected is None:
         edge = reading.high if reading.measured > reading.high else reading.low

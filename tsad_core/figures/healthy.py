@@ -10,7 +10,9 @@ from tsad_core.dataset import Dataset
 from tsad_core.figures import theme
 from tsad_core.figures.axis import RowSpan
 from tsad_core.figures.timeseries import Shading, panel_axis, sensors_figure
-from tsad_core.prepare.plan import OffRule
+from tsad_core.prepare.completion import complete
+from tsad_core.prepare.off_rule import OffRule
+lazy from tsad_core.proposal import Advice
 
 _REASONS = {
     "outside the healthy periods": ("Outside the healthy periods", theme.MUTED, ""),
@@ -32,18 +34,25 @@ def overview_figure(
     lowest = figure.layout[panel_axis(max(0, len(sensors) - 1)).replace("y", "yaxis")]
     lowest.domain = [_STRIP_ROOM, (lowest.domain or [0, 1])[1]]
     figure.update_layout(legend_traceorder="normal")  # grouped, it would stack up over the chart
-    if off and off.sensor in sensors:
+    if off and (limit := off.limit) and limit.sensor in sensors:
         figure.add_scatter(
             x=figure.layout.xaxis.range,
-            y=[off.limit] * 2,
-            yaxis=panel_axis(list(sensors).index(off.sensor)),
-            name=f"Off {'under' if off.below else 'over'} {theme.number(off.limit)}",
+            y=[limit.value] * 2,
+            yaxis=panel_axis(list(sensors).index(limit.sensor)),
+            name=f"Off {'under' if limit.below else 'over'} {theme.number(limit.value)}",
             mode="lines",
             line={"color": theme.MUTED, "dash": "dash", "width": 1.2},
             hoverinfo="skip",
             legendrank=3000,
         )
     return figure
+
+
+def proposal_figure(data: Dataset, advice: Advice) -> go.Figure:
+    """The whole file, as it would be trained on if all the advice were taken."""
+    data, plan, step, *_ = complete(data, advice.plan())
+    shadings = healthy_shadings(plan.healthy_rows(data, step), plan.left_out(data, step))
+    return overview_figure(data, advice.telling_sensors or data.sensors[:3], (0, len(data)), shadings, plan.off_rule)
 
 
 def healthy_shadings(healthy: np.ndarray, left_out: Mapping[str, np.ndarray]) -> list[Shading]:

@@ -48,7 +48,7 @@ def apart_figure(table: pd.DataFrame, about: Preparation) -> go.Figure:
         marker, bar = {"color": colour, "size": 8, "symbol": symbol}, bar | {"color": theme.faded(colour, 0.45)}
         figure.add_scatter(x=middle, y=y + 0.2 * number, mode="markers", marker=marker, error_x=bar, name=name)
     for at, (sensor, medians) in enumerate(zip(table.index, ranges[:, :, 1].T, strict=True)):
-        counter = about.scaling.is_counter[about.sensors.index(sensor)]
+        counter = about.tags[sensor].kind == "counter"
         unit = " ".join(filter(None, [theme.shorten(about.units.get(sensor, ""), 10), "a row" if counter else ""]))
         digits = next((n for n in range(3, 9) if len({theme.number(value, n) for value in medians}) > 1), 3)
         inside, outside = (theme.number(value, digits) for value in medians)

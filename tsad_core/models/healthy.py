@@ -27,6 +27,7 @@ class Healthy:
     values: np.ndarray  # (rows, sensors); NaN only for a detector that takes gaps
     history: np.ndarray  # (rows,) how many rows before each belong to the same unbroken stretch
     candidates: np.ndarray | None = None  # (sensors, sensors); [i, j] is true if i may depend on j; None allows all
+    allowance: np.ndarray | float = 0.0  # (sensors,) a variance that the way each is logged excuses
 
     @cached_property
     def fold(self) -> np.ndarray:
@@ -37,7 +38,8 @@ class Healthy:
     def noise(self) -> np.ndarray:
         """A variance for each sensor that is never news: a nearly constant one is forgiven the blips that it had."""
         sample = self.values[spread_evenly(np.arange(len(self.values)), _MOST_ROWS)]
-        return nearly_constant(sample) * (_BLIP_SHARE * np.ptp(self.values, axis=0).astype(float)) ** 2
+        blips = nearly_constant(sample) * (_BLIP_SHARE * np.ptp(self.values, axis=0).astype(float)) ** 2
+        return blips + self.allowance
 
     def training_rows(self, before: int = 0, held_out: int = FOLDS - 1) -> np.ndarray:
         """Rows that, with the `before` rows before them, lie in one stretch and hold no held-out row."""

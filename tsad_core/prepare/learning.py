@@ -12,15 +12,18 @@ from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.models.healthy import Healthy
 from tsad_core.prepare import gaps, timeline
-from tsad_core.prepare.health import SensorHealth, check_sensors, cleaned, placeholders
-from tsad_core.prepare.names import require
+from tsad_core.prepare.completion import Completed
+from tsad_core.prepare.health import SensorHealth, check_sensors, cleaned
+from tsad_core.prepare.kinds.shifts import Shifts
+from tsad_core.prepare.kinds.tag import Tag
+from tsad_core.prepare.kinds.tags import Tags
 from tsad_core.prepare.plan import Plan
-from tsad_core.prepare.preparation import Preparation, elapsed_steps, stretch_history
+from tsad_core.prepare.preparation import Preparation, elapsed_steps, idle_sensors, stretch_history
 from tsad_core.prepare.scaling import Scaling
 from tsad_core.prepare.wandering import Wandering
 
 LEAST_ROWS = 50
-MOST_SENSORS = 5000
+_SETTING_ALLOWANCE = 25.0  # in variance: no change between healthy states is then a surprise
 _LEAST_TRAINING_WINDOWS = 10
 _LEAST_HELD_OUT_WINDOWS = 5
 
@@ -32,22 +35,33 @@ class Scaled(NamedTuple):
     plan: Plan  # with sensors named as the data spells them
     step: int | None
     health: dict[str, SensorHealth]
+    tags: Tags
     scaling: Scaling
-    index: pd.Index
+    shifts: Shifts
+    rows: np.ndarray  # their positions in the data
     elapsed: np.ndarray
     values: np.ndarray
 
+    @property
+    def index(self) -> pd.Index:
+        return self.data.frame.index[self.rows]
 
-def scale_healthy(data: Dataset, plan: Plan) -> Scaled:
-    if len(data.sensors) > MOST_SENSORS:
-        raise TsadError(f"The data has {len(data.sensors):,} sensors; a model takes {MOST_SENSORS:,} at most.")
-    blanked = (
-        [value for name in data.sensors for value in placeholders(data.frame[name].to_numpy())] if plan.step else []
-    )
-    data, step = plan.resampled(data)
+    @property
+    def states(self) -> np.ndarray:
+        """Flags for the sensors that only set what is normal. If there are no others, they are judged after all."""
+        states = np.array([self.tags[name].kind == "state" for name in self.health])
+        return states & ~(states | np.isin(list(self.health), list(self.plan.drivers))).all()
+
+    @property
+    def idle(self) -> np.ndarray:
+        return idle_sensors(list(self.health), self.tags, self.scaling)
+
+
+def scale_healthy(completed: Completed) -> Scaled:
+    data, plan, step, tags, blanked = completed
     chosen = plan.healthy_rows(data, step)
     _check_rows(data, plan, step, int(chosen.sum()))
-    health = check_sensors(data.frame, chosen, plan.actions)
+    health = check_sensors(data, chosen, tags, plan.actions)
     used = {name: one for name, one in health.items() if one.action != "ignore" and "empty" not in one.flags}
     if not used:
         raise TsadError("Every sensor is left out or empty, so there is nothing to learn. Use at least one.")
@@ -56,38 +70,51 @@ def scale_healthy(data: Dataset, plan: Plan) -> Scaled:
     elapsed = np.where(stretch_history(chosen, elapsed) > 0, elapsed, np.nan)[chosen]
     values = np.empty((len(elapsed), len(used)), np.float32, order="F")
 
-    def scale(column: np.ndarray, sensor: SensorHealth, into: np.ndarray) -> Scaling:
-        readings = cleaned(column[chosen], sensor)
-        own = Scaling.of(readings, elapsed, is_counter=sensor.action == "rate")
-        into[:] = own.standardise(readings[:, None], elapsed, slice(1))[0][:, 0]
+    special: dict[str, tuple[Tag, np.ndarray]] = {}
+    for name in sorted(used, key=lambda name: name not in plan.drivers):  # so that an angle follows a driver
+        if not tags[name].is_plain:
+            readings = cleaned(data.frame[name].to_numpy()[chosen], used[name])
+            special[name] = tags[name].fitted(readings, elapsed, special), readings
+    tags = replace(tags, by_name=tags.by_name | {name: tag for name, (tag, _) in special.items()})
+    real = {name: readings for name, (_, readings) in special.items()}
+
+    def scale(name: str, column: np.ndarray, into: np.ndarray) -> Scaling:
+        tag, readings = tags[name], real[name] if name in real else cleaned(column[chosen], used[name])
+        judged = readings if tag.is_plain else tag.judged(readings, elapsed, real).values
+        own = Scaling.of(readings, judged, tag.can_stick and not tag.rests)
+        into[:] = own.standardised(own.real(readings[:, None], slice(1))[0][:, 0] if tag.is_plain else judged, 0)
         return own
 
     with threaded_map(len(elapsed)) as each:
-        scalings = list(each(scale, [data.frame[name].to_numpy() for name in used], used.values(), values.T))
+        scalings = list(each(scale, used, [data.frame[name].to_numpy() for name in used], values.T))
     scaling = Scaling.joined(scalings, [*blanked, *(value for sensor in used.values() for value in sensor.sentinels)])
     if not (scaling.low < scaling.high).any():
         raise TsadError("No sensor varies in the healthy data, so there is nothing to learn. Choose a livelier period.")
 
-    if rule := plan.off_rule:  # stored under the sensor's name as the data spells it
-        plan = replace(plan, off=require(rule.sensor, data.sensors, "") + str(plan.off).strip()[len(rule.sensor) :])
-    drivers = dict.fromkeys(require(name, data.sensors, "a driver") for name in plan.drivers)
-    limits = {require(name, data.sensors, "a limit"): limit for name, limit in plan.limits.items()}
-    plan = replace(plan, drivers=list(drivers), limits=limits)
-    return Scaled(data, plan, step, used, scaling, data.frame.index[chosen], elapsed, np.ascontiguousarray(values))
+    values, settings = np.ascontiguousarray(values), {name: tags[name].settings(real[name]) for name in real}
+    shifted = (scaling.low < scaling.high) & [name not in real or tags[name].kind != "state" for name in used]
+    scaling, shifts = _take_out_shifts(values, scaling, settings, shifted, elapsed)
+    return Scaled(data, plan, step, used, tags, scaling, shifts, np.flatnonzero(chosen), elapsed, values)
 
 
 def learn_preparation(scaled: Scaled, *, fill: bool) -> tuple[Preparation, Healthy]:
     """The scaled values become the healthy rows, and are changed in place."""
-    data, plan, step, used, scaling, _, elapsed, values = scaled
+    data, plan, step, used, tags, scaling, shifts, _, elapsed, values = scaled
     sensors = list(used)
     drifting = np.flatnonzero([sensor.action == "drifting" for sensor in used.values()])
     history = streak_lengths(~np.isnan(elapsed))
     wandering = Wandering.fit(values, history, drifting)
     values[:, wandering.sensors] -= wandering.follow(values, history).level
     stand_ins = gaps.StandIns.fit(values)
-    preparation = Preparation(sensors, step, plan, scaling, wandering, stand_ins, data.units, data.descriptions)
+    tags = tags.narrowed([*sensors, *(rule.sensors if (rule := plan.off_rule) else ())])
+    words = data.units, data.descriptions
+    preparation = Preparation(sensors, step, plan, tags, scaling, shifts, wandering, stand_ins, *words)
+    allowance = scaled.states * _SETTING_ALLOWANCE
+    for at in np.flatnonzero([tags[name].is_stepwise for name in sensors]):  # on average, it is half a jump behind
+        jumps = np.square(np.diff(values[:, at]))
+        allowance[at] += jumps[jumps > 0].sum() / max(1, 2 * np.count_nonzero(jumps > 0))
     values, history = _usable_rows(values, elapsed, preparation, fill)
-    return preparation, Healthy(values, history, plan.candidates(data.sensors, sensors))
+    return preparation, Healthy(values, history, plan.candidates(data.sensors, sensors), allowance)
 
 
 def check_windows(healthy: Healthy, warmup: int, step: int | None) -> None:
@@ -108,12 +135,28 @@ def check_windows(healthy: Healthy, warmup: int, step: int | None) -> None:
     )
 
 
+def _take_out_shifts(
+    values: np.ndarray, scaling: Scaling, settings: dict[str, np.ndarray], shifted: np.ndarray, elapsed: np.ndarray
+) -> tuple[Scaling, Shifts]:
+    """In place. Each sensor is then scaled by its spread within one mode."""
+    shifts, spread = Shifts.fit(settings, values, shifted, elapsed)
+    if not shifts.tags:
+        return scaling, shifts
+    recent, unknown = shifts.follow([settings[name] for name in shifts.tags], elapsed)
+    values /= spread.astype(np.float32)
+    values -= recent @ shifts.gains
+    if unknown is not None:
+        values[unknown] = np.nan
+    scale = scaling.scale * spread
+    least, most = (scaling.mean + scale * np.nan_to_num(end.reduce(values)) for end in (np.fmin, np.fmax))
+    return replace(scaling, scale=scale, least=least, most=most), shifts
+
+
 def _usable_rows(
     values: np.ndarray, elapsed: np.ndarray, preparation: Preparation, fill: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Drop rows with no data and, if nearly all are whole, those that would teach the model its own stand-ins."""
-    scaling = preparation.scaling
-    keep = ~(np.isnan(values) | (scaling.low == scaling.high)).all(axis=1)
+    keep = ~(np.isnan(values) | preparation.idle).all(axis=1)
     if fill:
         lost = preparation.stand_ins.fill(values, stretch_history(np.ones_like(keep), elapsed))
         whole = ~lost.any(axis=1)

@@ -1,52 +1,20 @@
 """What the user says healthy means. A plan is plain JSON, and is saved with the model."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from tsad_core.compute.streaks import streak_lengths
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
-from tsad_core.prepare import timeline
-from tsad_core.prepare.gaps import HELD_ROWS
-from tsad_core.prepare.health import without_placeholders
-from tsad_core.prepare.names import require
+from tsad_core.prepare import formulas, timeline
+from tsad_core.prepare.kinds.tag import KINDS
+from tsad_core.prepare.names import positions, require
+from tsad_core.prepare.off_rule import OffRule, spelled_rule
+from tsad_core.prepare.placeholders import without_placeholders
 from tsad_core.prepare.timeline import Span
-
-_OFF_RULE = re.compile(
-    r"(?P<sensor>.+)(?P<sign>[<>])\s*(?P<limit>[-+]?\d*\.?\d+(?:e[-+]?\d+)?)(?:\s+for\s+(?P<hold>.+))?"
-)
-
-
-@dataclass(frozen=True)
-class OffRule:
-    """The machine is off while a sensor is past a limit, and for a while after."""
-
-    sensor: str
-    below: bool
-    limit: float
-    hold: timeline.Duration = 0
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        if not (match := _OFF_RULE.fullmatch(str(text).strip())):
-            raise TsadError(f'Write the off rule like "speed < 200" or "speed < 200 for 30min", not {text!r}.')
-        return cls(match["sensor"].strip(), match["sign"] == "<", float(match["limit"]), match["hold"] or 0)
-
-    def hold_rows(self, step: int | None) -> int:
-        return timeline.in_rows(self.hold, step, "the off rule's wait")
-
-    def applies(self, readings: np.ndarray, clock: np.ndarray, starts: np.ndarray, step: int | None) -> np.ndarray:
-        """Flags for the rows that are off. The wait never reaches into another run."""
-        stopped = readings < self.limit if self.below else readings > self.limit
-        skipped = streak_lengths(np.isnan(readings) & ~starts)  # a skipped reading or two doesn't restart the machine
-        stopped = stopped[np.maximum(0, np.arange(len(clock)) - np.where(skipped <= HELD_ROWS, skipped, 0))]
-        last = np.maximum.accumulate(np.where(stopped | starts, np.arange(len(clock)), 0))
-        return stopped[last] & (clock - clock[last] <= self.hold_rows(step) + 1e-6)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +25,8 @@ class Plan:
     off: str | None = None  # such as "speed < 200 for 30min"
     step: str | None = None  # resample to this, such as "10min"
     actions: dict[str, str] = field(default_factory=dict)  # by sensor, in place of its default; see health.ACTIONS
+    kinds: dict[str, str] = field(default_factory=dict)  # by sensor, in place of the kind that is found; see KINDS
+    calculated: dict[str, str] = field(default_factory=dict)  # more sensors, by name, such as "front - rear"
     drivers: Sequence[str] = ()  # load and weather: they explain the others, and are never blamed
     limits: dict[str, float] = field(default_factory=dict)  # by sensor, the lasting deviation that matters
     prior: Sequence[Sequence[str]] = ()  # (source, target): a listed target depends on its listed sources only
@@ -69,8 +39,13 @@ class Plan:
             if not _is_list(given) or not all(map(_is_list, given)):
                 raise TsadError(f"Give {name} as a list of {'lists' if name == 'groups' else 'pairs'}, not {given!r}.")
             object.__setattr__(self, name, [[_as_json(part) for part in item] for item in given])
-        if not isinstance(self.actions, dict):
-            raise TsadError(f"Give actions as a dict of sensor and action, not {self.actions!r}.")
+        for name, what in (("actions", "action"), ("kinds", "kind"), ("calculated", "formula")):
+            if not isinstance(given := {} if getattr(self, name) is None else getattr(self, name), Mapping):
+                raise TsadError(f"Give {name} as a dict of sensor and {what}, not {given!r}.")
+            object.__setattr__(self, name, {str(sensor): str(value) for sensor, value in given.items()})
+        for sensor, kind in self.kinds.items():
+            if kind not in KINDS:
+                raise TsadError(f"There is no kind {kind!r} for {sensor}. Choose one of {', '.join(KINDS)}.")
         drivers = [self.drivers] if isinstance(self.drivers, str) else () if self.drivers is None else self.drivers
         if not _is_list(drivers):
             raise TsadError(f"Give drivers as a list of sensors, not {drivers!r}.")
@@ -81,18 +56,25 @@ class Plan:
 
     @property
     def off_rule(self) -> OffRule | None:
+        """Of a plan that is `spelled`."""
         return OffRule.parse(self.off) if self.off else None
 
-    def resampled(self, data: Dataset) -> tuple[Dataset, int | None]:
-        """The data at the step that the model will have, and that step."""
-        own = timeline.typical_step(data)
-        if self.step is None:
-            return data, own
-        step = timeline.nanoseconds(self.step, "The step")
-        if step == 0 or (own and step < own / timeline.STEP_TOLERANCE):
-            raise TsadError(f"A step of {self.step} is finer than the data's own. Choose a longer one.")
-        real = data.frame.apply(without_placeholders, raw=True)  # once in a mean, they would pass for readings
-        return timeline.resample(replace(data, frame=real), step), step
+    def spelled(self, sensors: Sequence[str]) -> Self:
+        """With each sensor named as the data spells it. One that is not there is refused."""
+        known, calculated = list(sensors), {}
+        for typed, text in self.calculated.items():
+            if not (name := typed.strip()) or positions([name], known)[0] >= 0:
+                raise TsadError(f"Give the calculated tag {name!r} a name that no other sensor has.")
+            calculated[name] = formulas.parse(formulas.spelled(text, known, f"the formula of {name}")).text
+            known.append(name)
+        roles = {"actions": "an action", "kinds": "a kind", "limits": "a limit"}
+        by_sensor: dict[str, Any] = {
+            part: {require(name, known, role): value for name, value in getattr(self, part).items()}
+            for part, role in roles.items()
+        }
+        drivers = dict.fromkeys(require(name, known, "a driver") for name in self.drivers)
+        off = spelled_rule(self.off, known) if self.off else None
+        return replace(self, off=off, calculated=calculated, drivers=list(drivers), **by_sensor)
 
     def left_out(self, data: Dataset, step: int | None) -> dict[str, np.ndarray]:
         """Flags for the rows that are not healthy, by reason. A row may have several reasons."""
@@ -101,8 +83,9 @@ class Plan:
             reasons["outside the healthy periods"] = ~timeline.span_rows(index, self.ranges)
         if self.exclude:
             reasons["excluded"] = timeline.span_rows(index, self.exclude)
-        if rule := self.off_rule:
-            readings = without_placeholders(data.frame[require(rule.sensor, data.sensors, "the off rule")].to_numpy())
+        if self.off:
+            rule = OffRule.parse(spelled_rule(self.off, data.sensors))
+            readings = {name: without_placeholders(data.frame[name].to_numpy()) for name in rule.sensors}
             reasons["machine off"] = rule.applies(
                 readings, timeline.clock(index, step), timeline.run_starts(data), step
             )

@@ -1,22 +1,24 @@
 """Everything between a Dataset and a detector, frozen at training so that new data gets the same treatment."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from tsad_core.compute.streaks import streak_lengths
-from tsad_core.compute.threads import threaded_map
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
 from tsad_core.prepare import gaps, names, timeline
+from tsad_core.prepare.judging import Judging
+from tsad_core.prepare.kinds.shifts import Shifts
+from tsad_core.prepare.kinds.tag import Mark
+from tsad_core.prepare.kinds.tags import Tags, with_columns
 from tsad_core.prepare.plan import Plan
 from tsad_core.prepare.scaling import Scaling
 from tsad_core.prepare.stuck import Stuck
 from tsad_core.prepare.wandering import Wandered, Wandering, shifted
-
-_BLOCK_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,17 @@ class PreparedRows:
     wandering: np.ndarray  # positions of the sensors whose level is free to wander
     level: np.ndarray  # (rows, wandering sensors) where they have wandered to
     envelope: np.ndarray  # as `Wandered.envelope`, after the last row
+    references: np.ndarray  # these two turn values back into readings; see `Judging.in_units`
+    settings: np.ndarray
+    marks: np.ndarray | None = None  # (rows, sensors) a Mark or 0
     baseline: np.ndarray | None = None  # (rows, sensors) what is no news in the values, such as a standing condition
+
+    @property
+    def evident(self) -> np.ndarray:
+        """(rows, sensors): true for a reading that is a finding in itself."""
+        if self.marks is None:
+            return np.zeros(self.values.shape, bool)
+        return (self.marks != 0) & (self.marks != Mark.UNREFERENCED)
 
     def steadied(self, start: int, stop: int) -> np.ndarray:
         """What a detector sees: the values, less their baseline and their wandering."""
@@ -58,45 +70,103 @@ class Preparation:
     sensors: list[str]
     step: int | None  # nanoseconds
     plan: Plan
+    tags: Tags
     scaling: Scaling
+    shifts: Shifts
     wandering: Wandering
     stand_ins: gaps.StandIns
     units: dict[str, str]
     descriptions: dict[str, str]
 
-    @property
+    @cached_property
+    def inputs(self) -> list[str]:
+        """The model's sensors, and then any others that the off rule or a formula needs."""
+        rule = self.plan.off_rule
+        return self.tags.sources([*self.sensors, *(rule.sensors if rule else ())])
+
+    @cached_property
+    def logged(self) -> list[str]:
+        """The inputs that data must bring, as they are not calculated."""
+        return [name for name in self.inputs if name not in self.tags.calculated]
+
+    @cached_property
+    def judging(self) -> Judging:
+        return Judging({name: self.tags[name] for name in self.sensors}, self.scaling, self.shifts)
+
+    @cached_property
+    def idle(self) -> np.ndarray:
+        return idle_sensors(self.sensors, self.tags, self.scaling)
+
+    @cached_property
     def lookback(self) -> int:
         """How many earlier rows a prepared row can depend on."""
         rule = self.plan.off_rule
         # Uneven times put up to twice the rows in the wait.
         wait = 2 * rule.hold_rows(self.step) + gaps.HELD_ROWS if rule else 0
-        return max(self.scaling.stuck.lookback, wait) + self.wandering.lookback + gaps.LOOKBACK + 1
+        judged = self.scaling.stuck.lookback + self.judging.lookback
+        return max(judged, wait) + self.wandering.lookback + gaps.LOOKBACK + 1
 
-    def match(self, data: Dataset, rename: Mapping[str, str]) -> Dataset:
-        """The data at the model's step, under the model's names. `rename` maps the data's names to those."""
-        spelled = data.sensors
+    def columns(self, given: Sequence[str], rename: Mapping[str, str]) -> dict[str, int]:
+        """Where each logged input stands among the given names, if it does. `rename` maps those to the model's."""
+        spelled = list(given)
         for at, name in zip(names.positions(rename, spelled), rename.values(), strict=True):
-            sensor = names.require(name, self.inputs, "a renamed column")
+            sensor = names.require(name, self.logged, "a renamed column")
             if at >= 0 and sensor not in spelled:
                 spelled[at] = sensor
-        found = {
-            name: at for name, at in zip(self.inputs, names.positions(self.inputs, spelled), strict=True) if at >= 0
-        }
-        self._check_enough(found, data)
-        frame = data.frame.iloc[:, list(found.values())].set_axis(list(found), axis=1)
-        units, descriptions = data.units | self.units, data.descriptions | self.descriptions
-        matched = replace(data, frame=frame, units=units, descriptions=descriptions)
-        return timeline.at_step(matched, self.step, self.without_placeholders)
+        found = zip(self.logged, names.positions(self.logged, spelled), strict=True)
+        columns = {name: at for name, at in found if at >= 0}
+        self._check_enough(columns, given)
+        return columns
 
-    @property
-    def inputs(self) -> list[str]:
-        """The model's sensors, and the off rule's if it is not one of them."""
-        rule = self.plan.off_rule
-        return self.sensors + ([rule.sensor] if rule and rule.sensor not in self.sensors else [])
+    def named(self, data: Dataset, rename: Mapping[str, str]) -> Dataset:
+        """Just the logged inputs, under the model's names."""
+        found, given = self.columns(data.sensors, rename), data.sensors
+        ours, sides = (
+            {given[at]: name for name, at in found.items()},
+            data.out_of_range if self.tags.told_apart else None,
+        )
+        named = replace(
+            data,
+            frame=data.frame.iloc[:, list(found.values())].set_axis(list(found), axis=1),
+            units=data.units | self.units,
+            descriptions=data.descriptions | self.descriptions,
+            states={ours[name]: words for name, words in data.states.items() if name in ours},
+            out_of_range=None if sides is None else sides.filter(list(ours)).rename(columns=ours),
+        )
+        return self.tags.without_error_words(named)
+
+    def match(self, data: Dataset, rename: Mapping[str, str]) -> Dataset:
+        """The data as the model sees it: under its names, held by kind, at its step, and with its calculated tags."""
+        data = self.tags.held(self.named(data, rename), self.step)
+        if timeline.is_finer(data, self.step):
+            data = self.resampled(data)
+        frame = data.frame
+        return with_columns(
+            data, self.tags.calculate(frame.columns, lambda name: self.real(name, frame[name].to_numpy()))
+        )
+
+    def resampled(self, data: Dataset) -> Dataset:
+        """Placeholders go first: once in a mean, they would pass for readings."""
+        assert self.step is not None
+        columns = {name: data.frame[name].to_numpy() for name in data.sensors}
+        real = {name: clean for name, column in columns.items() if (clean := self.real(name, column)) is not column}
+        return self.tags.resampled(with_columns(data, real), self.step)
+
+    def real(self, name: str, readings: np.ndarray) -> np.ndarray:
+        """One input's readings with NaN for placeholders; the same array if it has none."""
+        at, sentinels = self._positions.get(name), self.scaling.sentinels
+        low, high = (0, 0) if at is None else (self.scaling.low[at], self.scaling.high[at])
+        found = np.isin(readings, sentinels[(sentinels < low) | (sentinels > high)])
+        return np.where(found, np.nan, readings) if found.any() else readings
+
+    def in_units(self, values: np.ndarray, rows: PreparedRows, span: slice) -> np.ndarray:
+        """The readings that standardised values for some of the rows stand for."""
+        return self.judging.in_units(values, rows.references[span], rows.settings[span], rows.elapsed[span])
 
     def rows(
         self,
         readings: np.ndarray,
+        sides: np.ndarray,
         clock: np.ndarray,
         starts: np.ndarray,
         *,
@@ -105,20 +175,23 @@ class Preparation:
         before: Wandered | None = None,
         baseline_of: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
     ) -> PreparedRows:
-        """`readings` has a column for each of `inputs`, `clock` counts steps; `starts` flags where runs start.
+        """`readings` and their out-of-range `sides` have a column for each of `inputs`.
 
+        `clock` counts steps, and `starts` flags where runs start.
         `baseline_of` is given the standardised values, and flags for the rows in which the machine runs and reports.
         """
         elapsed = elapsed_steps(clock, starts)
-        values, frozen = self._standardise(readings, elapsed)
-        values[:, [self.sensors.index(name) for name in muted]] = np.nan
-        off = np.zeros(len(values), bool)
+        values, frozen, marks, references, settings = self.judging.judged(readings, sides, elapsed)
+        silenced, off = [self._positions[name] for name in muted], np.zeros(len(values), bool)
+        values[:, silenced] = np.nan
         if rule := self.plan.off_rule:
-            switch = readings[:, self.inputs.index(rule.sensor)]
-            switch = np.where(np.isin(switch, self.scaling.sentinels), np.nan, switch)
-            off = rule.applies(switch, clock, starts, self.step)
+            switches = {name: readings[:, self.inputs.index(name)] for name in rule.sensors}
+            real = {name: np.where(np.isin(one, self.scaling.sentinels), np.nan, one) for name, one in switches.items()}
+            off = rule.applies(real, clock, starts, self.step)
+        if marks is not None:
+            marks[off], marks[:, silenced] = 0, 0
         missing = np.isnan(values)
-        no_data = (missing | (self.scaling.low == self.scaling.high)).all(axis=1)
+        no_data = (missing | self.idle).all(axis=1)
         history = stretch_history(~off & (streak_lengths(no_data) < timeline.LONGEST_SKIP - 1), elapsed)
         wandering, lost = self.wandering.sensors, missing
         baseline, fill = baseline_of(values, ~off & ~no_data) if baseline_of else None, fill and bool(missing.any())
@@ -131,47 +204,53 @@ class Preparation:
             if baseline is not None:
                 np.add(values, baseline, out=values, where=missing)
         flags = missing, lost, frozen
-        return PreparedRows(values, *flags, history, elapsed, off, no_data, wandering, level, envelope, baseline)
+        return PreparedRows(
+            values,
+            *flags,
+            history,
+            elapsed,
+            off,
+            no_data,
+            wandering,
+            level,
+            envelope,
+            references,
+            settings,
+            marks,
+            baseline,
+        )
 
     def state(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self) | {"tags": self.tags.state()}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         state["scaling"]["stuck"] = Stuck(**state["scaling"]["stuck"])
-        parts: dict[str, type] = {"plan": Plan, "scaling": Scaling, "wandering": Wandering, "stand_ins": gaps.StandIns}
-        return cls(**state | {name: kind(**state[name]) for name, kind in parts.items()})
+        parts: dict[str, type] = {"plan": Plan, "scaling": Scaling, "shifts": Shifts, "wandering": Wandering}
+        built: dict[str, Any] = {
+            name: kind(**state[name]) for name, kind in (parts | {"stand_ins": gaps.StandIns}).items()
+        }
+        return cls(**state | built | {"tags": Tags.from_state(state["tags"])})
 
-    def without_placeholders(self, data: Dataset) -> Dataset:
-        frame, ranges = data.frame.copy(deep=False), zip(self.scaling.low, self.scaling.high, strict=True)
-        healthy, sentinels = dict(zip(self.sensors, ranges, strict=True)), self.scaling.sentinels
-        for name in data.sensors:
-            low, high = healthy.get(name, (0, 0))
-            if (found := np.isin(frame[name].to_numpy(), sentinels[(sentinels < low) | (sentinels > high)])).any():
-                frame[name] = frame[name].mask(found)
-        return replace(data, frame=frame)
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.sensors)}
 
-    def _standardise(self, readings: np.ndarray, elapsed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A few sensors at a time, so that the float64 working copies stay small."""
-        shape = (len(readings), len(self.sensors))
-        values, frozen = np.empty(shape, np.float32, order="F"), np.empty(shape, bool, order="F")
-        width = max(1, _BLOCK_CELLS // len(readings))
-        blocks = [slice(first, min(first + width, shape[1])) for first in range(0, shape[1], width)]
-
-        def fill(block: slice) -> None:
-            values[:, block], frozen[:, block] = self.scaling.standardise(readings[:, block], elapsed, block)
-
-        with threaded_map(_BLOCK_CELLS if len(blocks) > 1 else 0) as each:
-            list(each(fill, blocks))
-        return np.ascontiguousarray(values), frozen
-
-    def _check_enough(self, found: Collection[str], data: Dataset) -> None:
-        absent = [name for name in self.sensors if name not in found]
-        if len(absent) > len(self.sensors) / 2:
+    def _check_enough(self, found: Collection[str], given: Sequence[str]) -> None:
+        needed = [name for name in self.tags.sources(self.sensors) if name not in self.tags.calculated]
+        absent = [name for name in needed if name not in found]
+        if len(absent) > len(needed) / 2:
             raise TsadError(
-                f"The data lacks {len(absent)} of the model's {len(self.sensors)} sensors: {names.listed(absent)}. "
-                f"It has {names.listed(data.sensors)}. Choose another file or model, or map the renamed sensors."
+                f"The data lacks {len(absent)} of the model's {len(needed)} sensors: {names.listed(absent)}. "
+                f"It has {names.listed(given)}. Choose another file or model, or map the renamed sensors."
             )
+
+
+def idle_sensors(sensors: Sequence[str], tags: Tags, scaling: Scaling) -> np.ndarray:
+    """Flags for those that are no sign of a live feed: constants, and tags that rest if others don't."""
+    constant = scaling.low == scaling.high
+    idle = constant | [tags[name].rests for name in sensors]
+    return constant if idle.all() else idle
 
 
 def elapsed_steps(clock: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -17,21 +17,22 @@ _ZERO_SCALE = 0.2  # so that a flag which was never raised counts as five deviat
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """One entry a sensor in each array. A counter's `mean` and `scale` are those of its rate."""
+    """One entry a sensor in each array. All but `low` and `high` describe judged values, such as a counter's rate."""
 
     mean: np.ndarray
     scale: np.ndarray
-    low: np.ndarray
+    least: np.ndarray
+    most: np.ndarray
+    low: np.ndarray  # of the readings
     high: np.ndarray
-    is_counter: np.ndarray
     stuck: Stuck
     sentinels: np.ndarray  # for the whole plant
 
     @classmethod
-    def of(cls, readings: np.ndarray, elapsed: np.ndarray, is_counter: bool) -> Self:
-        """For one sensor, from its cleaned healthy readings."""
-        judged = rates(readings, elapsed) if is_counter else readings
-        judged, seen = (kind[~np.isnan(kind)] for kind in (judged, readings))
+    def of(cls, readings: np.ndarray, judged: np.ndarray, can_stick: bool) -> Self:
+        """For one sensor, from its cleaned healthy readings and their judged values."""
+        seen = readings[~np.isnan(readings)]
+        judged = seen if judged is readings else judged[~np.isnan(judged)]
         if not len(judged):
             judged = seen = np.zeros(1)
         if np.ptp(judged) <= 1e-14 * np.abs(seen).max():
@@ -40,9 +41,10 @@ class Scaling:
             mean, scale = judged.mean(), np.ptp(judged)  # its tiny deviation would make every blip look huge
         else:
             mean, scale = judged.mean(), judged.std()
-        mean, scale, low, high = np.array([[mean], [scale], [seen.min()], [seen.max()]])
-        stuck = Stuck.never() if is_counter else Stuck.of(readings)
-        return cls(mean, scale, low, high, np.array([is_counter]), stuck, np.empty(0))
+        mean, scale, least, most, low, high = np.array(
+            [[mean], [scale], [judged.min()], [judged.max()], [seen.min()], [seen.max()]]
+        )
+        return cls(mean, scale, least, most, low, high, Stuck.of(readings) if can_stick else Stuck.never(), np.empty(0))
 
     @classmethod
     def joined(cls, sensors: list[Self], sentinels: list[float]) -> Self:
@@ -50,33 +52,25 @@ class Scaling:
             return {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
 
         stuck = Stuck(**columns([sensor.stuck for sensor in sensors], *vars(sensors[0].stuck)))
-        own = columns(sensors, "mean", "scale", "low", "high", "is_counter")
+        own = columns(sensors, "mean", "scale", "least", "most", "low", "high")
         return cls(**own, stuck=stuck, sentinels=np.union1d(ALWAYS_SENTINELS, sentinels))
 
-    def standardise(self, readings: np.ndarray, elapsed: np.ndarray, sensors: slice) -> tuple[np.ndarray, np.ndarray]:
-        """Values with NaN for placeholders and stuck readings, and flags for the stuck ones."""
-        low, high, counters = self.low[sensors], self.high[sensors], self.is_counter[sensors]
+    @property
+    def healthy_range(self) -> np.ndarray:
+        """(2, sensors), standardised."""
+        return (np.array([self.least, self.most]) - self.mean) / self.scale
+
+    def real(self, readings: np.ndarray, sensors: slice) -> tuple[np.ndarray, np.ndarray]:
+        """A copy with NaN for placeholders and stuck readings, and flags for the stuck ones."""
+        low, high = self.low[sensors], self.high[sensors]
         stuck = self.stuck.flags(readings, low, high, sensors)
-        values = np.where(stuck, np.nan, readings)
+        real = np.where(stuck, np.nan, readings)
         outside = (readings < low) | (readings > high)
         outside[outside] = np.isin(readings[outside], self.sentinels)
-        values[outside] = np.nan
-        if counters.any():
-            values[:, counters] = rates(values[:, counters], elapsed[:, None])
-        values -= self.mean[sensors]
+        real[outside] = np.nan
+        return real, stuck
+
+    def standardised(self, judged: np.ndarray, sensors: slice | int) -> np.ndarray:
+        values = judged - self.mean[sensors]
         values /= self.scale[sensors]
-        return np.clip(values, -LARGEST_VALUE, LARGEST_VALUE, out=values), stuck
-
-    def restore(self, values: np.ndarray, counters: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
-        """Standardised values in the sensors' own units. A counter goes on from its reading in the row before."""
-        restored = values * self.scale
-        restored += self.mean
-        restored[1:, self.is_counter] = counters[:-1] + restored[1:, self.is_counter] * elapsed[1:, None]
-        restored[:1, self.is_counter] = np.nan
-        return restored
-
-
-def rates(readings: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
-    """A counter's rise per step; NaN at a reset, after a gap, and where a clock change fits two hours into one."""
-    rise = np.diff(readings, axis=0, prepend=np.nan)
-    return np.where(rise >= 0, rise, np.nan) / np.where(elapsed > 0.501, elapsed, np.nan)
+        return np.clip(values, -LARGEST_VALUE, LARGEST_VALUE, out=values)

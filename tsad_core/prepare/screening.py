@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tsad_core.compute.streaks import cover, streak_bounds
-from tsad_core.dataset import Dataset
-from tsad_core.prepare.health import without_placeholders
-from tsad_core.prepare.plan import Plan
+from tsad_core.prepare.learning import Scaled
+from tsad_core.prepare.timeline import period_of
 
 # Chosen on simulated plants, and held against the public sets, whose healthy periods they leave nearly whole.
 _GROUP_ROWS = 5  # judged by their median, so that a spike or two count for nothing
@@ -35,20 +34,16 @@ class Suspect(NamedTuple):
     sensor: str
 
 
-def suspect_periods(data: Dataset, plan: Plan) -> list[Suspect]:
-    """Among the rows that the plan calls healthy."""
-    data, step = plan.resampled(data)
-    chosen = np.flatnonzero(plan.healthy_rows(data, step))
-    sensors = [name for name in data.sensors if plan.actions.get(name) != "ignore"]
-    if len(chosen) < _LEAST_ROWS or not 0 < len(sensors) <= len(chosen) // _GROUP_ROWS:
+def suspect_periods(scaled: Scaled) -> list[Suspect]:
+    """Among the healthy rows. Their values are judged ones, so a counter's reset or a rare mode is not suspect."""
+    columns, count = np.flatnonzero(~scaled.states), len(scaled.values)
+    if count < _LEAST_ROWS or len(columns) > count // _GROUP_ROWS:
         return []
-    rows = chosen[:: 1 + len(chosen) * len(sensors) // (_GROUP_ROWS * _MOST_CELLS)]
-    values = np.column_stack([without_placeholders(data.frame[name].to_numpy()[rows]) for name in sensors])
-    suspects = []
-    for start, stop, sensor in _stretches(values):
+    sampled, sensors = np.arange(0, count, 1 + count * len(columns) // (_GROUP_ROWS * _MOST_CELLS)), list(scaled.health)
+    data, rows, suspects = scaled.data, scaled.rows[sampled], []
+    for start, stop, column in _stretches(scaled.values[np.ix_(sampled, columns)].astype(float)):
         ends = rows[[max(start, 0), min(stop, len(rows)) - 1]]
-        first, last = data.frame.index[ends].sort_values().map(str) if data.has_time else ends.tolist()
-        suspects.append(Suspect(first, last, sensors[sensor]))
+        suspects.append(Suspect(*period_of(data, ends), sensors[columns[column]]))
     return suspects
 
 

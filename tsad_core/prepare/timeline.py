@@ -3,7 +3,7 @@
 import datetime
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ lazy from tsad_core.ingest import read_time
 
 Duration = int | str  # a number of rows, or a time such as "30min"
 Span = tuple[Any, Any]  # first and last time, both included; row positions where there is no time
+Binning = Callable[[np.ndarray, np.ndarray], np.ndarray]  # from readings and the bins' first rows to a reading each
 
 LONGEST_SKIP = 3.5  # in steps: a skipped sample or two doesn't split a series
 STEP_TOLERANCE = 1.5
@@ -71,6 +72,20 @@ def describe_rows(rows: float, step: int | None) -> str:
     return f"{seconds * 1000:.3g} ms"
 
 
+def written_rows(rows: int, step: int | None) -> str:
+    """So many rows as a rule gives a wait: "30min", or "12" where there is no time."""
+    if step is None:
+        return str(rows)
+    units = (("h", 3600 * 10**9), ("min", 60 * 10**9), ("s", 10**9), ("ms", 10**6), ("ns", 1))
+    return next(f"{rows * step // size}{unit}" for unit, size in units if rows * step % size == 0)
+
+
+def period_of(data: Dataset, ends: np.ndarray) -> Span:
+    """Two row positions as a period of a plan."""
+    first, last = data.frame.index[ends].sort_values().map(str) if data.has_time else ends.tolist()
+    return first, last
+
+
 def read_period(span: Span, data: Dataset) -> Span:
     """A typed period in ISO: dates are read as the data's own are written, and a bare last date covers its day."""
 
@@ -103,8 +118,11 @@ def span_rows(index: pd.Index, spans: Iterable[Span]) -> np.ndarray:
     return inside
 
 
-def resample(data: Dataset, step: int) -> Dataset:
-    """Means over bins of one step, named by their start. A bin with a faulty row is faulty; empty ones are dropped."""
+def resample(data: Dataset, step: int, special: Mapping[str, Binning] | None = None) -> Dataset:
+    """Means over bins of one step, named by their start; `special` gives some sensors another way than the mean.
+
+    A bin with a faulty row is faulty, and one with a cell out of range is out of range. Empty bins are dropped.
+    """
     if not data.has_time:
         raise TsadError("The data has no time, so it cannot be resampled. Leave the step unset.")
     index = data.frame.index
@@ -112,26 +130,34 @@ def resample(data: Dataset, step: int) -> Dataset:
     bins = (index - pd.to_timedelta(into_bin)).rename(index.name)
     first = run_starts(data) | (np.diff(bins.asi8, prepend=0) != 0)
     group, times = np.cumsum(first), bins[first]
+    frame, sides = data.frame.groupby(group).mean().set_axis(times), data.out_of_range
+    for name, binned in (special or {}).items():
+        if name in frame and len(frame):
+            frame[name] = binned(data.frame[name].to_numpy(), np.flatnonzero(first))
     return replace(
         data,
-        frame=data.frame.groupby(group).mean().set_axis(times),
+        frame=frame,
+        notes=(*data.notes, f"Resampled {len(data):,} rows to {len(frame):,}, one every {describe_rows(1, step)}."),
         labels=None if data.labels is None else data.labels.groupby(group).max().set_axis(times),
         runs=None if data.runs is None else data.runs[first].set_axis(times),
+        out_of_range=None
+        if sides is None
+        else np.sign(sides.astype(int).groupby(group).sum()).astype(np.int8).set_axis(times),
     )
 
 
-def at_step(data: Dataset, step: int | None, clean: Callable[[Dataset], Dataset] = lambda data: data) -> Dataset:
-    """Bring finer data to a model's step, through `clean` first. Coarser data cannot be brought there."""
+def is_finer(data: Dataset, step: int | None) -> bool:
+    """Whether the data must be resampled to a model's step. Coarser data cannot be brought there, and is refused."""
     own = typical_step(data)
     if step is None or own is None:
-        return data
+        return False
     if own > step * STEP_TOLERANCE and len(data) > 10:
         ours, theirs = describe_rows(1, step), describe_rows(1, own)
         raise TsadError(
             f"This data has a row every {theirs}, but the model learnt from a row every {ours}. "
             f"Export finer data, or train again with a step of {theirs}."
         )
-    return resample(clean(data), step) if own < step / STEP_TOLERANCE else data
+    return own < step / STEP_TOLERANCE
 
 
 def _position(index: pd.DatetimeIndex, time: pd.Timestamp, side: Literal["left", "right"]) -> int:

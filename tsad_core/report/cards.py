@@ -79,7 +79,7 @@ def sensor_rows(explanation: Explanation) -> list[dict[str, str]]:
                 "Onset": onset,
                 "Sensor": one.name,
                 "Description": one.description,
-                "Went": _WENT[str(one.direction or one.move)],
+                "Went": one.did or _WENT[str(one.direction or one.move)],
                 "Furthest reading": measured,
                 "Expected": usual,
                 "Blame": theme.percent(one.blame),
