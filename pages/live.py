@@ -1,21 +1,33 @@
-"""The model at work on rows as they come: a replay of the selected data, or a file that is still being written."""
+"""What is happening now: the service's machines, a replay of the selected data, or a file that is being written."""
 
 import streamlit as st
 
 from tsad_app.layout import heading
 from tsad_app.prerequisites import require_monitor
-from tsad_app.sections import live_board, live_feeds
+from tsad_app.sections import live_board, live_feeds, service_board
+from tsad_app.widgets import kept
 
-heading("Live", "Watch the model work on rows as they come.")
-monitor = require_monitor()
+heading("Live", "Which machines need attention now.")
+feeds = {"Replay the data": live_feeds.replay, "Follow a file": live_feeds.follow}
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    sources = {"Replay the data": live_feeds.replay, "Follow a file": live_feeds.follow}
-    source = st.segmented_control(
-        "Source", sources, default="Replay the data", required=True, key="live-source", label_visibility="collapsed"
+controls = st.container(horizontal=True, vertical_alignment="center")
+if "finding" in st.query_params:  # a message's link
+    view = "Service"
+    controls.button("Close this finding", icon=":material/close:", on_click=st.query_params.clear)
+else:
+    usual = "Service" if service_board.records() else "Replay the data"
+    choice = kept("live-view", usual)
+    view = controls.segmented_control(
+        "View", ["Service", *feeds], required=True, label_visibility="collapsed", **choice
     )
-    feed = sources[source](monitor)
 
+if view == "Service":
+    service_board.show()
+    st.stop()
+
+monitor = require_monitor()
+with controls:
+    feed = feeds[view](monitor)
 if feed is None:
     live_feeds.how_to_follow()
 else:

@@ -17,6 +17,7 @@ COMMANDS = {  # each is a module in tsad_app.commands
     "score": "Score a file with a trained model.",
     "report": "Write a report on a file: one HTML page that opens offline and prints.",
     "watch": "Follow a growing file, and print events as JSON lines.",
+    "service": "Watch many machines unattended, keep their findings and send messages.",
     "evaluate": "Judge models on a file, beside the PCA baseline.",
     "fleet": "Train and score a model for each of many machines.",
     "fetch": "Copy readings from a SQL database or Prometheus to a file.",

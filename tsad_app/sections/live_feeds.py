@@ -11,6 +11,7 @@ from tsad_app import selection
 from tsad_app.locations import workspace
 from tsad_app.prerequisites import empty_state, require_data
 from tsad_app.text import literal
+from tsad_app.widgets import select
 from tsad_core import Monitor, TsadError
 from tsad_core.ingest import FileTail, Slices
 from tsad_core.live import Board, Runner
@@ -85,9 +86,16 @@ def replay(monitor: Monitor) -> Replay:
 def follow(monitor: Monitor) -> Following | None:
     if not (files := workspace().sources.listed()):
         return None
-    path = st.selectbox("File", files, None, placeholder="Choose a file", label_visibility="collapsed", width=520)
-    if path is None:
+    names, preferences = {str(file): str(file) for file in files}, workspace().preferences
+    chosen, look = preferences.get("live-file", None), {"label_visibility": "collapsed", "width": 520}
+
+    def save(name: str) -> None:
+        preferences.update("live-file", lambda _: name, None)
+
+    select("File", names, chosen if chosen in names else None, save, "live-file", placeholder="Choose a file", **look)
+    if chosen not in names:
         return None
+    path = Path(chosen)
     source = FileTail(path, monitor.provenance.reading)
     feed = _kept(monitor, path, lambda: Following(Board(Runner(monitor.stream(), source)), path))
     st.button("Start over", icon=":material/replay:", on_click=_forget)
