@@ -101,10 +101,9 @@ def deviation_figure(
     """
     axis, rows, limit = TimeAxis(result.data), rows or (0, len(result.data)), result.monitor.limits[sensor]
     own = result.conditions[result.conditions["sensor"] == sensor]
-    standing = Shading("Condition", own[["first_row", "last_row"]].to_numpy(int) + np.array([0, 1]), theme.STANDING)
+    standing = Shading("Condition", _spans(own), theme.STANDING, faint=True)
     unjudged = [shading for shading in unscored_shadings(result) if shading.name != "Warming up"]
     figure = time_figure(axis, rows, height, [standing, outside_shading(result), *unjudged])
-    figure.update_traces(fillcolor=theme.faded(theme.STANDING, 0.1), selector={"name": standing.name})
 
     measured, expected, averaged = _means(result, sensor, axis, rows)
     for trace in line_traces(expected, "Expected", theme.MUTED) + line_traces(measured, "Measured", theme.ACCENT):
@@ -140,6 +139,10 @@ def _window(result: ScoredData) -> int:
     return result.monitor.condition_window or 1
 
 
+def _spans(conditions: pd.DataFrame) -> np.ndarray:
+    return conditions[["first_row", "last_row"]].to_numpy(int) + np.array([0, 1])
+
+
 def _columns(axis: TimeAxis, rows: RowSpan) -> tuple[str, np.ndarray]:
     """The name of the columns' period, and their edges. Weeks start on Monday."""
     first, last = axis.edges(np.array([rows]))[0]
@@ -168,7 +171,7 @@ def _hover_texts(result: ScoredData, sensor: str, offsets: pd.Series) -> list[st
 def _condition_lines(result: ScoredData, sensors: Sequence[str], axis: TimeAxis) -> go.Scatter:
     """A line along each condition, so that colour is not the only signal."""
     shown = result.conditions[result.conditions["sensor"].isin(sensors)]
-    edges = axis.edges(shown[["first_row", "last_row"]].to_numpy(int) + np.array([0, 1]))
+    edges = axis.edges(_spans(shown))
     x = [end for pair in edges for end in (*axis.written(pair), None)]
     y = [height for sensor in shown["sensor"] for height in (*[sensors.index(sensor)] * 2, None)]
     return go.Scatter(

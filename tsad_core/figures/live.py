@@ -22,7 +22,7 @@ def live_figure(monitor: TrainedModel, recent: pd.DataFrame, scored: int, height
         Shading(
             state.capitalize(), streak_bounds(np.asarray(recent["state"] == state)), theme.STATE_COLOURS[state], pattern
         )
-        for state, pattern in ({"alarm": ""} | theme.STATE_PATTERNS).items()
+        for state, pattern in ({"alarm": "", "standing": ""} | theme.STATE_PATTERNS).items()
     ]
     figure = time_figure(axis, rows, height, shadings).update_layout(yaxis=scores_axis(monitor, score))
     figure.add_traces(line_traces(axis.line(score, rows), "Score", theme.ACCENT))

@@ -31,6 +31,7 @@ class Shading:
     pattern: str = ""  # a Plotly fill pattern such as "/", so that colour is not the only signal
     strip: bool = False  # a bar along the bottom, in place of the full height
     outline: bool = False
+    faint: bool = False  # for what may fill most of the chart
 
 
 def event_shading(result: ScoredData) -> Shading:
@@ -39,7 +40,8 @@ def event_shading(result: ScoredData) -> Shading:
 
 def standing_shading(result: ScoredData) -> Shading:
     """Rows that are not in alarm, and yet not normal."""
-    return Shading("Condition standing", streak_bounds(result.state_codes == STATES.index("standing")), theme.STANDING)
+    spans = streak_bounds(result.state_codes == STATES.index("standing"))
+    return Shading("Condition standing", spans, theme.STANDING, faint=True)
 
 
 def outside_shading(result: ScoredData) -> Shading:
@@ -209,7 +211,9 @@ def _expected_traces(line: dict[str, Any], band: float | None, legend: bool) -> 
 
 
 def _shading_trace(shading: Shading, corners: list[Any]) -> go.Scatter:
-    top, opacity = (_LABEL_STRIP, 0.9) if shading.strip else (1, 0.04 if shading.outline else 0.18)
+    top, opacity = (
+        (_LABEL_STRIP, 0.9) if shading.strip else (1, 0.04 if shading.outline else 0.1 if shading.faint else 0.18)
+    )
     hatch = {"shape": shading.pattern, "fgcolor": theme.faded(shading.colour, 0.7), "size": 6, "solidity": 0.2}
     return go.Scatter(
         x=corners,
