@@ -46,7 +46,9 @@ def test_a_tab_lets_go_of_data_that_it_has_moved_on_from(tmp_path, monkeypatch):
     datasets, page, seen = workspace().datasets, AppTest.from_file(SITE / "pages" / "data.py", default_timeout=60), []
     for seed in range(7):
         id = datasets.add([("week.csv", io.BytesIO(plant(200, seed=seed).to_csv().encode()))]).id
+        datasets.update_plan(id, ranges=[["2025-01-01 00:10:00", "2025-01-01 03:00:00"]])
         page.session_state["tsad-selection"] = {"data": id}
+        page.session_state["data-tab"] = ["Healthy data", "Sensor health"][seed % 2]
         assert not page.run().exception
         seen.append(weakref.ref(datasets.load(id)))
     gc.collect()
