@@ -143,6 +143,14 @@ def test_the_repeated_hour_of_a_sorted_file_is_not_averaged(read_text, zone, lon
     assert any("clocks went back" in note for note in data.notes)
 
 
+def test_a_pump_that_seldom_runs_is_not_the_minute_of_hourly_rows(read_text):
+    times = pd.date_range("2025-03-04", periods=400, freq="h")
+    assert read_text(*lines((f"{time};{int(n % 150 == 9)}" for n, time in enumerate(times)), "time;on")).sensors == [
+        "on",
+        "x",
+    ]
+
+
 def test_shifts_called_am_and_pm_leave_a_24_hour_clock_alone(read_text):
     data = read_text(*lines((f"{time};{'AM' if 6 <= time.hour < 14 else 'PM'}" for time in TIMES), "time;shift"))
     assert (list(data.frame.index), data.sensors) == (list(TIMES), ["shift", "x"])

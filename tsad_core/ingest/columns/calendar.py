@@ -35,4 +35,4 @@ def is_calendar_part(name: str, cells: pl.Series, fields: list[np.ndarray]) -> b
     if (numbers == fields[0]).all() or (len(set(known)) > 1 and (numbers == fields[1]).all()):
         return True
     goes_round = min((np.diff(known) < 0).sum(), (np.diff(known) > 0).sum()) > 1
-    return bool(goes_round) and any((numbers == field).mean() > 0.99 for field in fields)
+    return bool(goes_round) and any(np.array_equal(known, field[np.isfinite(numbers)]) for field in fields)

@@ -67,9 +67,9 @@ class LineParser:
         if not choices.made["header_row"] and len(names) == len(self.header.names):
             self.header.names = list(names)
         self._header_lines = numbered[self.header.start - 1][0] if self.header.start else 0
-        readings = list(filter(self._is_reading, rows[self.header.start :]))
-        self.has_readings = bool(readings)
-        self._usual_width = self._width = int(np.quantile([len(row) for row in readings] or 0, 0.1, method="higher"))
+        self.has_readings = any(map(self._is_reading, rows[self.header.start :]))
+        widths = [len(row) for row in rows[self.header.start :] if len(row) > 1]
+        self._usual_width = self._width = int(np.quantile(widths or 0, 0.1, method="higher"))
         self._schema = self._types(rows[self.header.start :])
 
     def after_header(self, first: str) -> str:

@@ -33,6 +33,8 @@ class Header:
 def cell_kind(cell: str) -> Literal["empty", "number", "time", "word"]:
     if len(cell) > 60:
         return "word"
+    if re.fullmatch(r"-?\d+\.?\d*", cell):
+        return "number"
     if is_stamp(cell) or is_clock(cell):
         return "time"
     if parse_number(cell):
