@@ -19,7 +19,7 @@ event_picker(result)
 
 with st.container(horizontal=True, gap="medium"):
     subject = embeddings.choice("One point for each of the", subjects, embeddings.SUBJECT_HELP)
-    method = embeddings.choice("Projection", METHODS, embeddings.METHOD_HELP)
+    method = embeddings.choice("Projection", METHODS, embeddings.METHOD_HELP, embeddings.first_method(result, subject))
     colour = embeddings.choice("Colour by", embeddings.colourings(result, subject), embeddings.COLOUR_HELP)
 
 if subject == "Sensors":

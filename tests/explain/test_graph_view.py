@@ -7,14 +7,16 @@ import pytest
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
+from tsad_core.explain.attention import attention_changes, attention_over_time
 from tsad_core.explain.graph import GraphView, Moment, telling_moment
 from tsad_core.explain.layout import arrange, communities
-from tsad_core.figures.attention import attention_figure, neighbours_figure
+from tsad_core.figures.attention import attention_figure, attention_time_figure, neighbours_figure
 from tsad_core.figures.graph import graph_figure
+from tsad_core.figures.names import label_choices, short_names
 from tsad_core.models.contract import HasGraph
 
 ODD = {"heat": "<b>heat</b> & *more*", "level": "level\x01"}
-FLOW, POWER, HEAT = 0, 2, 3
+FLOW, PRESSURE, POWER, HEAT = range(4)
 
 
 @pytest.fixture(scope="module")
@@ -72,8 +74,11 @@ def test_a_moment_holds_that_rows_attention_and_deviation(result):
 def test_neighbours_and_matrix_agree_with_the_graph(result):
     view, graph = GraphView(result.monitor), result.monitor.graph()
     links = view.neighbours(POWER).query("sensor != 'power'")
-    assert set(links[~links["follows"]]["sensor"]) == set(graph.predecessors("power"))
-    assert set(links[links["follows"]]["sensor"]) == set(graph.successors("power")) >= {ODD["heat"]}
+    forecasts = nx.DiGraph(
+        [(source, target) for source, target, kind in graph.edges(data="kind") if kind != "same row"]
+    )
+    assert set(links[~links["follows"]]["sensor"]) == set(forecasts.predecessors("power"))
+    assert set(links[links["follows"]]["sensor"]) == set(forecasts.successors("power")) >= {ODD["heat"]}
     assert view.healthy[HEAT, POWER] == pytest.approx(graph.edges["power", ODD["heat"]]["attention"])
     assert view.healthy.sum(axis=1) == pytest.approx(1)
     assert view.nearest(HEAT, 2).tolist() == [POWER, HEAT]
@@ -92,6 +97,51 @@ def test_the_figures_keep_names_literal_and_nodes_in_place(result):
     assert "▲" in now.data[-1].text[HEAT] and "▲" not in now.data[-1].text[FLOW]
     for figure in (now, attention_figure(view, moment, np.arange(6)), neighbours_figure(view, POWER, moment)):
         assert "&lt;b&gt;" in str(figure.to_dict()) and "<b>heat" not in str(figure.to_dict())
+
+
+def test_a_link_within_a_row_is_drawn_apart_from_the_others(result):
+    view = GraphView(result.monitor)
+    assert view.same_row[FLOW, PRESSURE] == view.same_row[PRESSURE, FLOW] < -0.9
+    dashes = {trace.name: trace.line.dash for trace in graph_figure(view).data if trace.showlegend}
+    assert dashes == {"Same row": "dash", "Forecasts": "solid"}
+
+
+def test_attention_over_time_is_the_result_s_and_has_its_gaps(result):
+    whole = result.attention(ODD["heat"])["power"]
+    np.testing.assert_allclose(attention_over_time(result, HEAT, 0, 100)[POWER], whole[:100], rtol=1e-4)
+    np.testing.assert_allclose(
+        attention_over_time(result, HEAT, 0, 400)[POWER][3:], whole.rolling(2).mean()[7::2], 1e-4
+    )
+    assert "power" in [trace.name for trace in attention_time_figure(result, HEAT, (0, 400)).data]
+
+
+def test_the_links_out_of_a_sensor_that_jumps_change_most(result):
+    jumped = result.monitor.score(with_offset(plant(400, seed=1), "power", slice(200, 260), 8).rename(columns=ODD))
+    changes = attention_changes(jumped, 205, 260).set_index(["source", "target"])
+    link = changes.loc["power", ODD["heat"]]
+    assert link["during"] == pytest.approx(jumped.attention(ODD["heat"])["power"][205:260].mean(), rel=1e-4)
+    assert link["change"] > 0.1 and "power" in changes.index[0]
+    assert attention_changes(jumped, 0, 3).empty
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["XMV_1_d_feed_flow", "XMV_2_e_feed_flow", "TI204"], ["XMV_1_d…", "XMV_2_e…", "TI204"]),
+        (["Plant.Line1.Pump.PV", "Plant.Line1.Valve.PV"], ["…Pump.PV", "…Valve.PV"]),
+    ],
+)
+def test_short_names_keep_what_tells_them_apart(names, expected):
+    assert short_names(names, 10) == expected
+
+
+def test_no_two_sensors_ever_share_a_short_name():
+    rng = np.random.default_rng(0)
+    words = ["Plant", "a", "b", "<i>", "TemperatureOfTheBearing1", "TemperatureOfThe2Bearing1", " ", "…"]
+    names = sorted({"_".join(rng.choice(words, rng.integers(1, 6))) for _ in range(300)})
+    for most in (5, 10, 11, 24):
+        assert len(set(short_names(names, most))) == len(names)
+    assert not any("<i>" in label for labels in label_choices(names) for label in labels)
 
 
 def test_a_model_without_a_graph_says_so():

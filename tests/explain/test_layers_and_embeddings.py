@@ -1,15 +1,12 @@
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
-from tsad_core.explain.embeddings import Alignment, Embedded, set_apart
-from tsad_core.explain.layers import Layers
-from tsad_core.explain.projections import METHODS, clusters, project
+from tsad_core.explain.embeddings import Alignment, Embedded, period_table, periods_of, set_apart
+from tsad_core.explain.layers import Layers, sensors_behind
+from tsad_core.explain.projections import METHODS, clusters, project, project_apart
 from tsad_core.explain.sampling import nearest_scored, view_at
 from tsad_core.figures.layers import layers_figure
 from tsad_core.models.contract import HasEmbeddings
@@ -71,6 +68,32 @@ def test_a_fault_that_only_a_hidden_layer_sees_is_named():
     )
 
 
+def test_the_sensor_behind_a_layer_s_error_is_named(result):
+    behind = sensors_behind(result, 1010, 1100)
+    assert behind.index[0] == "heat" and behind.loc["heat", "Input"] > 0.6
+    assert "heat accounts for most of it" in Layers.during(result, 1010, 1100).suggestion(behind)
+    healthy = sensors_behind(result, 2000, 2900)
+    assert healthy.isna().all(axis=None)
+    assert "looks like healthy" in Layers.during(result, 2000, 2900).suggestion(healthy)
+    assert sensors_behind(result, 3100, 3200).empty
+
+
+def test_a_change_in_many_sensors_is_not_laid_on_one(monitor):
+    frame = plant(400, seed=1)
+    for sensor, sigmas in {"pressure": 4, "heat": -4, "power": 4, "level": 8, "noise": 8}.items():
+        frame = with_offset(frame, sensor, slice(200, None), sigmas)
+    result = monitor.score(frame)
+    assert "No one sensor" in Layers.during(result, 220, 400).suggestion(sensors_behind(result, 220, 400))
+
+
+def test_lassoed_windows_join_into_periods_that_never_span_a_gap_or_another_window(result):
+    windows = Embedded(np.array([[row, row + 1] for row in (10, 20, 30, 40, 2990, 3600, 3601)]), np.empty((7, 0)))
+    periods = periods_of(result, windows, np.array([0, 1, 3, 4, 5, 6]))
+    assert periods.tolist() == [[10, 21], [40, 2991], [3600, 3602]]
+    first = period_table(result, periods).iloc[0]
+    assert first.tolist() == [result.score.index[10], result.score.index[20], 11, result.score.iloc[10:21].max()]
+
+
 def test_a_lasso_round_a_fault_names_its_sensor_in_real_units(result):
     windows = Embedded.windows(result)
     assert len(windows.rows) < 2000 and 4321 in windows.rows
@@ -113,8 +136,7 @@ def test_every_projection_keeps_clusters_together(method, monkeypatch):
     points, kinds = (part[24:36] for part in blobs())
     if method == "UMAP":  # compiling it takes far longer than interpreting so few points
         monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            projection = pool.submit(project, points, method).result()
+        projection = project_apart(points, method)
     else:
         projection = project(points, method)
     distances = np.linalg.norm(projection.places[:, None] - projection.places, axis=2) + 1e9 * np.eye(12)
@@ -132,3 +154,8 @@ def test_too_few_different_points(points):
     assert np.isfinite(project(points).places).all() and len(clusters(points)) == len(points)
     with pytest.raises(tsad.TsadError, match="Use PCA"):
         project(points, "t-SNE")
+
+
+def test_a_refusal_comes_back_from_the_other_process():
+    with pytest.raises(tsad.TsadError, match="Use PCA"):
+        project_apart(np.ones((9, 3)), "UMAP")

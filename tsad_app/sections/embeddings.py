@@ -1,16 +1,17 @@
 """The parts of the Embeddings page."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from tsad_app import charts, selection, verdicts
 from tsad_app.prerequisites import result_key
+from tsad_app.sections import lasso
 from tsad_app.sections.graph import view_of
-from tsad_app.text import literal, notice
+from tsad_app.text import notice
 from tsad_core import Result, TsadError
 from tsad_core.explain import (
     Alignment,
@@ -20,14 +21,13 @@ from tsad_core.explain import (
     clusters,
     group_name,
     project,
-    set_apart,
+    project_apart,
     unit_length,
 )
 from tsad_core.figures import (
     Kind,
     Shades,
     alignment_figure,
-    apart_figure,
     blame_shades,
     chosen_figure,
     label_kinds,
@@ -40,7 +40,7 @@ from tsad_core.figures import (
 
 SUBJECT_HELP = (
     "A window is the few rows up to a moment, which the model sums up in a list of numbers: its code, or embedding. "
-    "A run's point is the mean of its windows' codes. A sensor's embedding comes from the graph model."
+    "A run's point is the mean of its windows' codes. A sensor's embedding is the list that GDN learnt for it."
 )
 METHOD_HELP = (
     "PCA keeps large distances true, and is instant. t-SNE and UMAP take a while, and keep neighbours together, but "
@@ -50,14 +50,22 @@ COLOUR_HELP = (
     "Labels include your verdicts. Clusters are found by k-means, on the codes and not on the map. "
     "Groups are those of the Graph page, and blame is a sensor's share of the selected event's score."
 )
-_COLUMNS, _HEIGHT, _MOST_APART = [1.45, 1], 520, 5
+_COLUMNS, _HEIGHT = [1.45, 1], 500
+_MOST_FOR_PCA = 15  # sensors
+_QUICK_SECONDS = 0.3
+_BACKGROUND = ThreadPoolExecutor(2)
 
 
-def choice(label: str, options: Sequence[str], help: str) -> str:
+def choice(label: str, options: Sequence[str], help: str, first: str | None = None) -> str:
     """No control where there is nothing to choose."""
     if len(options) == 1:
         return options[0]
-    return str(st.segmented_control(label, options, default=options[0], required=True, help=help))
+    return str(st.segmented_control(label, options, default=first or options[0], required=True, help=help))
+
+
+def first_method(result: Result, subject: str) -> str:
+    """Unrelated sensors' embeddings stand at right angles, so PCA piles most of a large plant in the middle."""
+    return "t-SNE" if subject == "Sensors" and len(result.monitor.sensors) > _MOST_FOR_PCA else "PCA"
 
 
 def colourings(result: Result, subject: str) -> list[str]:
@@ -72,7 +80,7 @@ def window_map(result: Result, subject: str, method: str, colour: str) -> None:
     embedded, span = _embedded(key, subject, result), selection.rows(result)
     if not len(embedded.spans):
         raise TsadError("No row of this data has a score, so there is nothing to map. Choose other data.")
-    chart, side = st.columns(_COLUMNS, gap="medium")
+    chosen, (chart, side) = lasso.caught(key), st.columns(_COLUMNS, gap="medium")
     with chart:
         projection = _projected(key, method, embedded.codes)
         path = Embedded.path(result, *span).codes if span and subject == "Windows" else np.empty(0)
@@ -80,19 +88,20 @@ def window_map(result: Result, subject: str, method: str, colour: str) -> None:
             projection,
             _colours(result, embedded, key, colour),
             _hover(result, embedded, subject),
+            chosen=chosen,
             names=_run_names(result, embedded) if subject == "Runs" else None,
             path=projection.place(path) if len(path) else None,
             path_name="Path of your period" if selection.dragged(result) else "Path of the selected event",
             height=_HEIGHT,
         )
-        chosen = _lassoed(figure, f"{key}-{method}-{colour}")
-        st.caption(_sample_note(result, embedded, subject, method))
+        lasso.map_chart(figure, key, projection.method)
+        st.caption(_sample_note(result, embedded, subject, projection.method))
     with side:
         if 0 < len(chosen) < len(embedded.spans):
-            _catch(result, embedded, chosen, subject.lower())
+            lasso.catch(result, embedded, key, subject.lower())
         else:
             st.subheader("Lasso some points", anchor=False)
-            st.markdown("Draw a loop around part of the map to see when it happened, and which sensors set it apart.")
+            st.markdown("Draw a loop around part of the map to list its periods, and the sensors that set it apart.")
             if subject == "Windows":
                 st.caption("Or drag across the score to draw any period's path.")
             charts.time_chart(
@@ -101,6 +110,8 @@ def window_map(result: Result, subject: str, method: str, colour: str) -> None:
                 key="when",
                 on_range=selection.select_rows if subject == "Windows" else None,
             )
+    if 0 < len(chosen) < len(embedded.spans):
+        lasso.periods(result, embedded, key)
 
 
 def sensor_map(result: Result, method: str, colour: str) -> None:
@@ -111,16 +122,21 @@ def sensor_map(result: Result, method: str, colour: str) -> None:
     colours: list[Kind] | Shades = numbered_kinds(view.groups, groups)
     if colour != "Group":
         colours = blame_shades(shares) if colour == "Blame" else _cluster_kinds(key, points)
-    chart, side = st.columns(_COLUMNS, gap="medium")
+    chosen, (chart, side) = lasso.caught(key), st.columns(_COLUMNS, gap="medium")
     with chart:
         hover = [theme.sensor_title(name, about.units, about.descriptions) for name in about.sensors]
-        figure = map_figure(_projected(key, method, points), colours, hover, names=about.sensors, height=_HEIGHT)
-        chosen = _lassoed(figure, f"{key}-{method}-{colour}")
-        st.caption("Sensors lie close together when the graph model ties them together.")
-    with side:
-        st.subheader(
-            f"{len(chosen):,} lassoed" if len(chosen) else "Lasso some sensors to list only them", anchor=False
+        projection = _projected(key, method, points)
+        figure = map_figure(projection, colours, hover, chosen=chosen, names=about.sensors, height=_HEIGHT)
+        lasso.map_chart(figure, key, projection.method)
+        st.caption(
+            "GDN's learnt embeddings. They point alike for sensors that help to forecast each other, move together or "
+            "read nearly the same. Zoom in for more names."
         )
+    with side:
+        if len(chosen):
+            lasso.heading(f"{len(chosen):,} lassoed", key)
+        else:
+            st.subheader("Lasso some sensors to list only them", anchor=False)
         table = {
             "Sensor": about.sensors,
             **(
@@ -146,34 +162,6 @@ def kernel(result: Result) -> None:
         f"correlation of {theme.number(alignment.correlation, 2)}, where 1 is full agreement."
     )
     charts.show(alignment_figure(result, alignment), "kernel")
-
-
-def _catch(result: Result, embedded: Embedded, chosen: np.ndarray, things: str) -> None:
-    st.subheader(f"{len(chosen):,} of {len(embedded.spans):,} {things} lassoed", anchor=False)
-    spans = embedded.spans[chosen]
-    charts.time_chart(lambda rows: chosen_figure(result, spans, rows), result.data, key="when", hint="When")
-    table, about = set_apart(result, embedded, chosen).head(_MOST_APART), result.monitor.preparation
-    table = table[table["distance"] >= table["distance"].max() / 3]
-    help = (
-        "Each bar runs from the 10th to the 90th percentile of a sensor's readings, with a dot at the median. The "
-        "sensors are those whose readings differ most between the lassoed points and the others."
-    )
-    st.markdown("**What sets them apart**", help=help)
-    if table.empty:
-        notice("No sensor has readings both inside and outside the lasso.")
-    else:
-        charts.show(apart_figure(table, about), "apart")
-    if things == "runs":
-        names = [literal(_run_names(result, embedded)[at]) for at in chosen[:30]]
-        st.caption(f"Runs: {', '.join(names)}{' and more' * (len(chosen) > len(names))}")
-
-
-def _lassoed(figure: go.Figure, key: str) -> np.ndarray:
-    with st.container(key="map"):
-        state = charts.streamlit_chart(figure, key, on_select="rerun", selection_mode=["lasso", "box"])
-    return np.unique([point["customdata"] for point in state["selection"]["points"] if "customdata" in point]).astype(
-        int
-    )
 
 
 def _colours(result: Result, embedded: Embedded, key: str, colour: str) -> list[Kind] | Shades:
@@ -221,14 +209,28 @@ def _embedded(key: str, subject: str, _result: Result) -> Embedded:
 
 
 def _projected(key: str, method: str, points: np.ndarray) -> Projection:
-    wait = " The first time can take a minute." if method == "UMAP" else ""
-    with st.spinner(f"Working out {method}.{wait}", show_time=True):
-        return _projection(key, method, points)
+    """PCA stands in until a slower method is done, so the page goes on working."""
+    if method != "PCA":
+        work = _projecting(key, method, points)
+        if wait([work], _QUICK_SECONDS).done:
+            if work.exception():
+                _projecting.clear(key, method, points)  # so that the next visit tries again
+            return work.result()
+        _await(work, method)
+    return project(points)
 
 
 @st.cache_resource(max_entries=12, show_spinner=False)
-def _projection(key: str, method: str, _points: np.ndarray) -> Projection:
-    return project(_points, method)
+def _projecting(key: str, method: str, _points: np.ndarray) -> Future[Projection]:
+    return _BACKGROUND.submit(project_apart if method == "UMAP" else project, _points, method)
+
+
+@st.fragment(run_every=0.5)
+def _await(work: Future[Projection], method: str) -> None:
+    if work.done():
+        st.rerun()
+    first = " The first time can take a minute." if method == "UMAP" else ""
+    notice(f"Working out {method}.{first} Until then, this is PCA.")
 
 
 @st.cache_resource(max_entries=6, show_spinner="Finding clusters")

@@ -1,7 +1,7 @@
 """The parts of the Graph page."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,34 +13,36 @@ from tsad_app.downloads import download_button
 from tsad_app.text import literal
 from tsad_app.widgets import select
 from tsad_core import Monitor, Result
-from tsad_core.explain import GraphView, Moment, group_name, nearest_scored, surroundings, telling_moment
+from tsad_core.explain import GraphView, Moment, group_name, most_blamed, nearest_scored, surroundings, telling_moment
 from tsad_core.figures import (
-    MOST_MATRIX_SENSORS,
     RowSpan,
     Shading,
     TimeAxis,
-    attention_figure,
     compact,
     graph_figure,
-    neighbours_figure,
     score_figure,
+    selected_shading,
     sensors_figure,
     theme,
 )
 from tsad_core.models import HasGraph
 from tsad_core.plurals import counted
 
-_AROUND = 16
+_AROUND = 14
+_ALL_AT_FIRST = 20  # sensors; more open on the event's neighbourhood
+_MOST_CONDITIONS = 200
 _FORECAST_PANELS = 5
-_ATTENTION = (
-    "Attention is the weight that a sensor's forecast gives to each of its sources, and to its own "
-    "past. For each sensor it adds up to 100%."
+ATTENTION = (
+    "Attention is the share of a sensor's forecast that goes to each of its sources. What goes to no neighbour leaves "
+    "the forecast to the sensor's own past. For each sensor it adds up to 100%."
 )
 _READING = (
-    f"An arrow runs from a sensor to one that is forecast from it, and is as wide as its attention. {_ATTENTION}\n\n"
+    f"An arrow runs from a sensor to one that is forecast from it, and is as wide as its attention. {ATTENTION}\n\n"
+    "A purple arrow comes from a switch, such as a valve, whose reading decides which source counts. A dashed green "
+    "line joins two sensors that move together within one row, which no forecast can use.\n\n"
     "Colour is deviation: ▲ or ▼ marks a sensor further from its expected value than nearly any healthy reading, and "
-    "✕ one with no reading. Size is the sensor's share of the score. Groups are sensors that mostly attend to each "
-    "other. A very large graph shows only its strongest links. Drag to zoom in, and double-click to zoom out."
+    "✕ one with no reading. Size is the sensor's share of the score. Groups are sensors that are mostly linked to each "
+    "other. A very large graph shows only its strongest links. Zoom in for fuller names."
 )
 
 
@@ -52,6 +54,7 @@ class Focus:
     span: RowSpan
     row: int
     sensor: int
+    blamed: list[int]
 
 
 def view_of(result: Result) -> GraphView:
@@ -64,12 +67,24 @@ def _view(model: str, _monitor: Monitor) -> GraphView:
 
 
 def focus_on(result: Result) -> Focus:
-    """At first, the sensor most to blame for the selected event or period, when it was furthest out."""
+    """At first, the selected condition's sensor, or else the most blamed, when it was furthest out."""
     span = selection.rows(result) or (0, len(result.data))
     subject, focus = (selection.get("model"), selection.get("data"), span), st.session_state.get("graph-focus")
     if focus is None or focus.subject != subject or focus.row >= len(result.data):
-        focus = st.session_state["graph-focus"] = Focus(subject, span, *telling_moment(result, *span))
+        standing = [result.monitor.sensors.index(name) for name, rows in _conditions(result) if rows == span]
+        blamed = standing or most_blamed(result, *span)
+        focus = Focus(subject, span, *telling_moment(result, *span, blamed[0]), blamed)
+        st.session_state["graph-focus"] = focus
     return focus
+
+
+def condition_picker(result: Result) -> None:
+    """Selects a condition's rows, as a dragged period."""
+    index = result.data.frame.index
+    if names := {rows: f"{name} from {theme.moment(index[rows[0]])}" for name, rows in _conditions(result)}:
+        chosen = span if (span := selection.dragged(result)) in names else None
+        look = {"placeholder": "Or a condition", "index": None, "label_visibility": "collapsed", "width": 190}
+        select("Condition", names, chosen, selection.select_rows, "graph-condition", **look)
 
 
 def export_button(view: GraphView) -> None:
@@ -77,11 +92,11 @@ def export_button(view: GraphView) -> None:
     download_button("GraphML", view.graphml, "graph.graphml", help=help)
 
 
-def network(view: GraphView, moment: Moment | None, focus: Focus) -> np.ndarray | None:
+def network(result: Result, view: GraphView, moment: Moment | None, focus: Focus) -> np.ndarray | None:
     """The graph under its controls. Gives the sensors that it was narrowed to."""
     most = int(np.count_nonzero(view.links, axis=1).max())
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        shown = _scope(view, focus)
+        shown = _scope(result, view, focus)
         links = min(most, 3)
         if most > 1:
             counts = {count: f"Top {counted(count, 'link')} each" for count in range(1, most)} | {most: "All links"}
@@ -92,16 +107,14 @@ def network(view: GraphView, moment: Moment | None, focus: Focus) -> np.ndarray 
         state = st.segmented_control("State", states, default=states[0], required=True, label_visibility="collapsed")
         st.caption("Key", help=_READING, width="content")
     figure = graph_figure(
-        view, moment if state == states[0] else None, selected=focus.sensor, shown=shown, links=links, height=570
+        view, moment if state == states[0] else None, selected=focus.sensor, shown=shown, links=links, height=545
     )
-    key = f"graph-{focus.sensor}"  # a new one forgets the last click, so that any sensor can be clicked again
 
-    def choose() -> None:
-        for point in st.session_state[key]["selection"]["points"]:
-            focus.sensor = int(point.get("customdata", focus.sensor))
+    def choose(sensors: list[int]) -> None:
+        focus.sensor = next(iter(sensors), focus.sensor)
 
-    with st.container(key="network"):
-        charts.streamlit_chart(figure, key, toolbar=False, on_select=choose, selection_mode="points")
+    subject = f"{selection.get('model')}-{None if shown is None else shown.tolist()}"
+    charts.map_chart(figure, "network", subject, choose, lassos=False, hint="Click a sensor")
     return shown
 
 
@@ -127,60 +140,66 @@ def moment_picker(result: Result, focus: Focus) -> None:
     charts.time_chart(draw, result.data, key="moment", rows=rows, on_click=move, hint="Click a moment")
 
 
-def neighbours(view: GraphView, moment: Moment | None, focus: Focus) -> None:
-    about = view.monitor.preparation
-    names = [" · ".join(filter(None, [name, about.descriptions.get(name)])) for name in about.sensors]
-    label, save = "Sensor: click one in the graph, or search", partial(setattr, focus, "sensor")
-    select(label, dict(enumerate(names)), focus.sensor, save, "graph-sensor", help=_ATTENTION)
-    charts.show(neighbours_figure(view, focus.sensor, moment), "neighbours")
-
-
 def forecasts(result: Result, view: GraphView, moment: Moment | None, focus: Focus) -> None:
     """Measured against forecast, for the sensor and its strongest neighbours."""
     name, links = view.monitor.sensors[focus.sensor], view.neighbours(focus.sensor, moment)
-    sensors = list(dict.fromkeys([name, *links["sensor"]]))[:_FORECAST_PANELS]
+    switches = links["sensor"][links["switch"] & ~links["follows"]]
+    partners = [view.monitor.sensors[at] for at in np.flatnonzero(view.same_row[focus.sensor])]
+    sensors = list(dict.fromkeys([name, *switches, *links["sensor"], *partners]))[:_FORECAST_PANELS]
     help = "The dotted line is what the model expected, and the band holds nearly all healthy readings."
     others = " and its strongest neighbours" if len(sensors) > 1 else ""
     forecast = "forecast" if result.monitor.offering(HasGraph) is result.monitor.detector else "expected"
     st.subheader(f"{literal(name)}{others}, measured against {forecast}", anchor=False, help=help)
-    shadings = [] if selection.rows(result) is None else [Shading("Selected", [focus.span], theme.SELECTED)]
 
-    def draw(rows: RowSpan) -> go.Figure:
+    def draw(rows: RowSpan, shadings: list[Shading]) -> go.Figure:
         first = max(rows[0] - 1, 0)
         expected = result.expected_between(first, rows[1] + 1)
-        figure = sensors_figure(
+        return sensors_figure(
             result.data, sensors, rows, expected=expected, band=result.band, expected_from=first, shadings=shadings
         )
-        return _marked(figure, result, focus.row)
+
+    moment_chart(result, focus, draw, "forecasts")
+
+
+def moment_chart(result: Result, focus: Focus, draw: Callable[[RowSpan, list[Shading]], go.Figure], key: str) -> None:
+    """A time chart around the selection that marks the moment, and moves it on a click."""
+    shadings = [] if selection.rows(result) is None else [selected_shading(focus.span)]
 
     def move(row: int) -> None:
         focus.row = nearest_scored(result, row)
 
     inside = focus.span[0] <= focus.row < focus.span[1]
-    rows = surroundings(result, *(focus.span if inside else (focus.row, focus.row + 1)))
-    charts.time_chart(draw, result.data, key="forecasts", rows=rows, on_click=move, hint="Click to move the moment.")
+    charts.time_chart(
+        lambda rows: _marked(draw(rows, shadings), result, focus.row),
+        result.data,
+        key=key,
+        rows=surroundings(result, *(focus.span if inside else (focus.row, focus.row + 1))),
+        on_click=move,
+        hint="Click to move the moment.",
+    )
 
 
-def matrix(view: GraphView, moment: Moment | None, focus: Focus, shown: np.ndarray | None) -> None:
-    help = f"{_ATTENTION} The diagonal is a sensor's own past, and outlines mark the groups."
-    st.subheader("Attention as a matrix", anchor=False, help=help)
-    shown = np.arange(len(view.links)) if shown is None else shown
-    if len(shown) > MOST_MATRIX_SENSORS:
-        shown, name = view.nearest(focus.sensor, 40), literal(view.monitor.sensors[focus.sensor])
-        st.caption(f"Too many sensors for one matrix. These are the {len(shown)} most closely tied to {name}.")
-    height = int(np.clip(14 * len(shown) + 220, 380, 660))
-    charts.show(attention_figure(view, moment, shown, height), "matrix")
+def _conditions(result: Result) -> list[tuple[str, RowSpan]]:
+    """The sensor and rows of the worst conditions."""
+    worst = result.conditions.sort_values("size", ascending=False).head(_MOST_CONDITIONS)
+    return [(str(one.sensor), (int(one.first_row), int(one.last_row) + 1)) for one in worst.itertuples()]
 
 
-def _scope(view: GraphView, focus: Focus) -> np.ndarray | None:
+def _scope(result: Result, view: GraphView, focus: Focus) -> np.ndarray | None:
     groups, sizes = np.unique(view.groups, return_counts=True)
     options: dict[Any, str] = {"all": f"All sensors · {len(view.groups):,}", "around": "Around the selected sensor"}
+    if selection.rows(result):
+        blamed = {"blamed": "Around the most blamed"}
+        options = options | blamed if len(view.groups) <= _ALL_AT_FIRST else blamed | options
     for group, size in sorted(zip(groups.tolist(), sizes.tolist(), strict=True), key=lambda pair: pair[0] < 0):
         options[group] = f"{group_name(group)} · {counted(size, 'sensor')}"
     scope = st.selectbox("Show", options, 0, options.__getitem__, label_visibility="collapsed", width=220)
     if scope == "all":
         return None
-    return view.nearest(focus.sensor, _AROUND) if scope == "around" else np.flatnonzero(view.groups == scope)
+    if isinstance(scope, int):
+        return np.flatnonzero(view.groups == scope)
+    near = view.nearest(focus.blamed, _AROUND)
+    return near if scope == "blamed" and focus.sensor in near else view.nearest(focus.sensor, _AROUND)
 
 
 def _marked(figure: go.Figure, result: Result, row: int) -> go.Figure:

@@ -1,7 +1,7 @@
 // The browser's half of maps.map_chart: points to click or lasso, on a map that zooms and pans.
 // A trace's `meta.labels` lists ever fuller labels for each point. Each gets the fullest that there is room for.
 
-const MODES = { lasso: "Lasso", pan: "Pan", zoom: "Zoom" };
+const MODES = { lasso: "Lasso", pan: "Pan", zoom: "Box zoom" };
 const SIDES = { "bottom center": [0, 1], "top center": [0, -1], "middle right": [1, 0], "middle left": [-1, 0] };
 const ZOOM_STEP = 1.6;
 const ruler = document.createElement("canvas").getContext("2d");
@@ -16,26 +16,28 @@ function overlap(one, other) {
   return other && Math.abs(one.x - other.x) < one.w + other.w && Math.abs(one.y - other.y) < one.h + other.h;
 }
 
-// In rounds, so that no point takes a long label before every point has had its chance of a short one.
-function fitLabels(points, { labels, order }, font, width, height) {
+// The first point gets its fullest label. The rest go in rounds, so that all get a short one before any gets a long one.
+function fitLabels(points, { labels, order }, font, titles, [width, height]) {
   const placed = points.map(() => null);
   const inside = ({ x, y, w, h }) => x >= w && x + w <= width && y >= h && y + h <= height;
   const shown = order.filter((at) => inside({ ...points[at], w: 0, h: 0 }));
-  const dots = shown.map((at) => points[at]);
-  const attempt = (at, text, overDots) => {
+  const obstacles = [...shown.map((at) => points[at]), ...titles];
+  const attempt = (at, text, avoided = obstacles) => {
     const [w, h] = halfSize(text, font);
     for (const [side, [across, down]] of Object.entries(SIDES)) {
       const { x, y, w: radius } = points[at];
       const box = { x: x + across * (radius + w + 1), y: y + down * (radius + h + 1), w, h, side, text };
       const clashes = (other, number) => number !== at && overlap(box, other);
-      if (inside(box) && (overDots || !dots.some((dot) => overlap(box, dot))) && !placed.some(clashes)) {
+      if (inside(box) && !avoided.some((other) => overlap(box, other)) && !placed.some(clashes)) {
         return (placed[at] = box);
       }
     }
   };
-  for (const at of shown.filter((at) => labels[at][0].includes("<b>"))) attempt(at, labels[at][0], false) ?? attempt(at, labels[at][0], true);
+  for (const at of shown.slice(0, 1)) {
+    labels[at].findLast((text) => attempt(at, text)) ?? attempt(at, labels[at].at(-1), []);
+  }
   for (let round = 0; labels.some((choices) => choices[round]); round++) {
-    for (const at of shown) if (labels[at][round] && (placed[at] || !round)) attempt(at, labels[at][round], false);
+    for (const at of shown.slice(1)) if (labels[at][round] && (placed[at] || !round)) attempt(at, labels[at][round]);
   }
   return placed;
 }
@@ -58,6 +60,7 @@ class MapChart {
 
   async update(data, setTriggerValue) {
     Object.assign(this, { data, send: setTriggerValue });
+    this.root.dataset.state = "drawing";
     this.plot.style.height = `${data.height}px`;
     this.hint.textContent = this.hint.title = data.hint;
     this.Plotly = await loadPlotly(data.script);
@@ -65,7 +68,9 @@ class MapChart {
     if (data !== this.data) return;
     const { data: traces, layout } = JSON.parse(data.figure);
     this.home = { "xaxis.range": [...layout.xaxis.range], "yaxis.range": [...layout.yaxis.range] };
-    if (this.subject === data.subject) for (const name of ["xaxis", "yaxis"]) layout[name].range = this.plot.layout[name].range;
+    if (this.subject === data.subject) {
+      for (const axis of ["xaxis", "yaxis"]) layout[axis].range = this.plot.layout[axis].range;
+    }
     layout.dragmode = this.mode ?? (data.lassos ? "lasso" : "pan");
     const config = { ...data.config, displayModeBar: false, doubleClick: false, showTips: false, responsive: false };
     const first = !this.plot.layout;
@@ -92,16 +97,21 @@ class MapChart {
       const radius = (trace.marker.size[at] ?? trace.marker.size) / 2;
       return { x: xaxis.d2p(trace.x[at]), y: yaxis.d2p(trace.y[at]), w: radius, h: radius };
     });
-    const placed = fitLabels(points, trace.meta, trace.textfont, xaxis._length, yaxis._length);
-    const text = placed.map((box) => box?.text ?? "");
+    const titles = this.plot._fullLayout.annotations.map(({ x, y, text, font }) => {
+      const [w, h] = halfSize(text, font); // each hangs from its top left corner
+      return { x: xaxis.d2p(x) + w + 4, y: yaxis.d2p(y) + h + 2, w, h };
+    });
+    const placed = fitLabels(points, trace.meta, trace.textfont, titles, [xaxis._length, yaxis._length]);
+    const text = placed.map((box) => box?.text ?? " "); // Plotly would not bring an empty label back
     const textposition = placed.map((box) => box?.side ?? "bottom center");
     return this.Plotly.restyle(this.plot, { text: [text], textposition: [textposition] }, number);
   }
 
-  // Towards the point that matters most, while that is in view.
+  // Towards the chosen point, while that is in view.
   zoom(factor) {
     const [trace, full] = [this.plot._fullData.find((one) => one.meta?.labels), this.plot._fullLayout];
-    const ranges = ["x", "y"].map((letter) => [letter, full[`${letter}axis`].range, trace?.[letter][trace.meta.order[0]]]);
+    const first = trace?.meta.chosen;
+    const ranges = ["x", "y"].map((letter) => [letter, full[`${letter}axis`].range, trace?.[letter][first]]);
     const inView = ranges.every(([, [low, high], at]) => low < at && at < high);
     const zoomed = ranges.map(([letter, [low, high], at]) => {
       const centre = inView ? at : (low + high) / 2;

@@ -64,7 +64,27 @@ class Embedded:
 
     def highest(self, values: np.ndarray) -> np.ndarray:
         """For each point, the highest of a series such as the score or the labels; NaN if it has none."""
-        return np.fmax.reduceat(np.r_[values, np.nan], self.spans.ravel())[::2]
+        return _highest(values, self.spans)
+
+
+def periods_of(result: ScoredData, embedded: Embedded, chosen: np.ndarray) -> np.ndarray:
+    """(periods, 2) of start and exclusive stop: from first to last of the chosen points that follow one another.
+
+    A period never spans a point that was not chosen, unscored rows, a gap or the start of a run.
+    """
+    chosen = np.unique(chosen)
+    starts, stops = embedded.spans[chosen].T
+    breaks = np.r_[0, np.cumsum(np.isnan(result.scores.score) | ~result.follows)]
+    apart = (np.diff(chosen) > 1) | (breaks[starts[1:] + 1] > breaks[stops[:-1]])
+    return np.column_stack([starts[np.r_[True, apart]], stops[np.r_[apart, True]]])
+
+
+def period_table(result: ScoredData, periods: np.ndarray) -> pd.DataFrame:
+    """A row for each of `periods_of`: `start` and `end` (included), `rows`, `peak` score, and any `run`."""
+    (starts, stops), index = periods.T, result.data.frame.index
+    runs = {} if result.data.runs is None else {"run": result.data.runs.to_numpy()[starts]}
+    peaks = _highest(result.scores.score, periods)
+    return pd.DataFrame({"start": index[starts], "end": index[stops - 1], "rows": stops - starts, "peak": peaks} | runs)
 
 
 def set_apart(result: ScoredData, embedded: Embedded, chosen: np.ndarray) -> pd.DataFrame:
@@ -111,6 +131,10 @@ class Alignment:
 
 def unit_length(points: np.ndarray) -> np.ndarray:
     return points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-12)
+
+
+def _highest(values: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    return np.fmax.reduceat(np.r_[values, np.nan], spans.ravel())[::2]
 
 
 def _cosines(points: np.ndarray) -> np.ndarray:

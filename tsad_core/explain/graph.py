@@ -18,6 +18,7 @@ from tsad_core.explain.layout import GraphLayout, arrange, communities
 from tsad_core.explain.sampling import nearest_scored
 from tsad_core.models.sensor_graph import SensorGraph
 
+_SWITCH_TIE = 0.5  # as much as a link with a quarter of the attention
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -41,7 +42,7 @@ class Moment:
 
 @dataclass(frozen=True, eq=False)
 class GraphView:
-    """Sensors are given by position. Groups and layout come from the healthy attention alone, so they never move."""
+    """Sensors are given by position. Groups and layout come from the healthy graph alone, so they never move."""
 
     monitor: TrainedModel
 
@@ -59,8 +60,25 @@ class GraphView:
         return self.healthy * ~np.eye(len(self.healthy), dtype=bool)
 
     @cached_property
+    def switches(self) -> np.ndarray:
+        """[i, j] is true if j steers i's attention."""
+        return self.matrix(self.learnt.switches) > 0
+
+    @cached_property
+    def same_row(self) -> np.ndarray:
+        """[i, j] is the correlation of two sensors that are linked within a row, and otherwise 0."""
+        matrix, (one, other) = np.zeros_like(self.links), self.learnt.same_row.T
+        matrix[one, other] = matrix[other, one] = self.learnt.correlations
+        return matrix
+
+    @cached_property
+    def ties(self) -> np.ndarray:
+        """Every kind of link on one scale. The root keeps those of slow sensors, which attend little to others."""
+        return np.maximum.reduce([np.sqrt(self.links), _SWITCH_TIE * self.switches, np.abs(self.same_row) / 2])
+
+    @cached_property
     def groups(self) -> np.ndarray:
-        return communities(self.links)
+        return communities(self.ties)
 
     def matrix(self, attention: np.ndarray) -> np.ndarray:
         """[i, j] is the attention that sensor i pays to sensor j."""
@@ -73,13 +91,13 @@ class GraphView:
         """For some of the sensors, in the order given, or for all."""
         if shown not in self._layouts:
             chosen = np.arange(len(self.links)) if shown is None else np.array(shown)
-            self._layouts[shown] = arrange(self.links[np.ix_(chosen, chosen)], self.groups[chosen])
+            self._layouts[shown] = arrange(self.ties[np.ix_(chosen, chosen)], self.groups[chosen])
         return self._layouts[shown]
 
-    def nearest(self, sensor: int, most: int) -> np.ndarray:
-        """The sensor and those most closely tied to it, through up to three links."""
-        both = self.links + self.links.T
-        step = both[sensor].astype(float)
+    def nearest(self, sensor: int | list[int], most: int) -> np.ndarray:
+        """One or more sensors, and those most closely tied to them, through up to three links."""
+        both = self.ties + self.ties.T
+        step = np.atleast_2d(both[sensor]).max(axis=0).astype(float)
         closeness = 1e3 * (step > 0) + step
         for _ in range(2):
             step = step @ both / 4
@@ -97,6 +115,7 @@ class GraphView:
             "sensor": np.array(self.monitor.sensors, object)[other],
             "position": other,
             "follows": follows,
+            "switch": self.learnt.switches[target, slot],
             "healthy": self.learnt.attention[target, slot],
             "now": np.nan if moment is None else moment.attention[target, slot],
         }
@@ -117,15 +136,21 @@ class GraphView:
         return {}
 
 
-def telling_moment(result: ScoredData, start: int, stop: int) -> tuple[int, int]:
-    """The row at which the most blamed sensor of a span was furthest out, and that sensor.
+def telling_moment(result: ScoredData, start: int, stop: int, sensor: int | None = None) -> tuple[int, int]:
+    """The row of a span at which a sensor, by default the most blamed, was furthest out; and that sensor.
 
     The score's own peak will not do: it lags, and may come after the sensor is back.
     """
-    sensor = int(blame(result, start, stop).argmax())
+    sensor = int(blame(result, start, stop).argmax()) if sensor is None else sensor
     _, reading = sensor_departure(result, sensor, start, stop)
     peak = start + int(np.nan_to_num(result.scores.score[start:stop], nan=-np.inf).argmax())
     return nearest_scored(result, reading.row if reading else peak), sensor
+
+
+def most_blamed(result: ScoredData, start: int, stop: int, most: int = 3) -> list[int]:
+    """The sensors that lead the blame for some rows: the first, and any with a third of its share."""
+    shares = blame(result, start, stop)
+    return [at for at in np.argsort(-shares, kind="stable")[:most].tolist() if shares[at] >= shares.max() / 3]
 
 
 def group_name(group: int) -> str:

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 lazy from sklearn.cluster import KMeans
@@ -10,6 +11,7 @@ lazy from sklearn.metrics import pairwise_distances, silhouette_score
 lazy from umap import UMAP
 
 from tsad_core.errors import TsadError
+lazy from tsad_core.jobs import run_tasks
 
 METHODS = ("PCA", "t-SNE", "UMAP")
 MOST_POINTS = 5000
@@ -49,6 +51,14 @@ def project(points: np.ndarray, method: str = "PCA") -> Projection:
     return Projection(method, points, (_tsne if method == "t-SNE" else _umap)(distinct)[which])
 
 
+def project_apart(points: np.ndarray, method: str) -> Projection:
+    """`project` in a process of its own, so that UMAP's compiler holds up nothing in this one."""
+    ((_, ending),) = run_tasks({method: partial(_projected, points, method)}, workers=1, scheduler=None)
+    if ending.state != "done":
+        raise TsadError(ending.error)
+    return ending.outcome["projection"]
+
+
 def clusters(points: np.ndarray) -> np.ndarray:
     """k-means, with the number of clusters that separates them best. They are numbered from the largest."""
     most = min(_MOST_CLUSTERS, len(np.unique(points, axis=0)) - 1)
@@ -59,6 +69,10 @@ def clusters(points: np.ndarray) -> np.ndarray:
     trials = [KMeans(count, n_init=2, random_state=0).fit_predict(points) for count in range(min(3, most), most + 1)]
     best = max(trials, key=lambda trial: silhouette_score(distances, trial, metric="precomputed"))
     return np.argsort(np.argsort(-np.bincount(best), kind="stable"))[best]
+
+
+def _projected(points: np.ndarray, method: str) -> dict[str, Projection]:
+    return {"projection": project(points, method)}
 
 
 def _pca(points: np.ndarray) -> Projection:

@@ -1,6 +1,11 @@
 """Plotly figures, shared by the pages, the report and notebooks."""
 
-lazy from tsad_core.figures.attention import MOST_MATRIX_SENSORS, attention_figure, neighbours_figure
+lazy from tsad_core.figures.attention import (
+    MOST_MATRIX_SENSORS,
+    attention_figure,
+    attention_time_figure,
+    neighbours_figure,
+)
 lazy from tsad_core.figures.axis import RowSpan, TimeAxis
 lazy from tsad_core.figures.backtest import back_test_figure
 lazy from tsad_core.figures.comparison import curves_figure, scores_figure
@@ -27,9 +32,10 @@ lazy from tsad_core.figures.graph import graph_figure
 lazy from tsad_core.figures.health import condition_figure, deviation_figure, health_figure, life, sensors_by_health
 lazy from tsad_core.figures.healthy import healthy_shadings, overview_figure, sparkline
 lazy from tsad_core.figures.lasso import apart_figure, chosen_figure
-lazy from tsad_core.figures.layers import layers_figure, profile_figure
+lazy from tsad_core.figures.layers import behind_figure, layers_figure, profile_figure
 lazy from tsad_core.figures.live import live_figure
 lazy from tsad_core.figures.losses import loss_figure
+lazy from tsad_core.figures.names import short_names
 lazy from tsad_core.figures.panels import compact
 lazy from tsad_core.figures.theme import time_unit
 lazy from tsad_core.figures.timeseries import (
@@ -55,7 +61,9 @@ __all__ = [
     "apart_figure",
     "around",
     "attention_figure",
+    "attention_time_figure",
     "back_test_figure",
+    "behind_figure",
     "blame_figure",
     "blame_shades",
     "card_figure",
@@ -88,6 +96,7 @@ __all__ = [
     "selected_shading",
     "sensors_by_health",
     "sensors_figure",
+    "short_names",
     "sparkline",
     "theme",
     "time_shades",

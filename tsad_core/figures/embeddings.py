@@ -12,14 +12,13 @@ from tsad_core.explain.embeddings import Alignment
 from tsad_core.explain.projections import Projection
 from tsad_core.figures import theme
 from tsad_core.figures.axis import TimeAxis
-from tsad_core.figures.panels import abridged, panel_title
+from tsad_core.figures.names import label_choices
+from tsad_core.figures.panels import panel_title
 
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "triangle-down", "x", "star")
 _TIME = [[0, "#6a4fc4"], [0.35, theme.ACCENT], [0.7, theme.HEALTHY], [1, "#b5b82e"]]
 _SCORE = [[0, "#93a9bf"], [0.29, "#a9b3be"], [0.31, "#ee9588"], [1, "#c2262e"]]  # no amber: that is the path's
 _LIKENESS = [[0, theme.faded(theme.ACCENT, 0.03)], [1, "#1f7ae0"]]
-_SIDES = {"top center": (0, 1), "bottom center": (0, -1), "middle left": (-1, 0), "middle right": (1, 0)}
-_MOST_NAMED = 60
 _MOST_KEYS = 12
 
 
@@ -89,25 +88,31 @@ def map_figure(
     colours: Sequence[Kind] | Shades,
     hover: Sequence[str],
     *,
+    chosen: np.ndarray | None = None,
     names: Sequence[str] | None = None,
     path: np.ndarray | None = None,
     path_name: str = "Selected event",
     height: int = 520,
 ) -> go.Figure:
-    """`hover` is escaped already. `names` stand beside the points where there is room; `path` is places on the map."""
-    places, hovers = projection.places, np.array(hover, object)
+    """`hover` is escaped already. All but the `chosen` points fade, and `path` is positions on the map.
+
+    In the dashboard, `names` stand beside the points where there is room.
+    """
+    points, hovers = projection.places, np.array(hover, object)
     figure = theme.new_figure(
         height, xaxis=_axis(projection, 0), yaxis=_axis(projection, 1), dragmode="lasso", hovermode="closest"
     )
     figure.update_layout(newselection={"line": {"color": theme.SELECTED, "width": 2}})
-    size = float(np.clip(200 / np.sqrt(len(places)), 5.5, 12))
+    size = float(np.clip(200 / np.sqrt(len(points)), 5.5, 12))
 
     def add(members: np.ndarray, marker: dict[str, Any], **more: Any) -> None:
-        x, y = places[members].T
+        x, y = points[members].T
         style = {
             "marker": {"opacity": 0.8, "size": size, "line": {"width": 0}} | marker,
             "unselected": {"marker": {"opacity": 0.2}},
         }
+        if chosen is not None and len(chosen):
+            more["selectedpoints"] = np.flatnonzero(np.isin(members, chosen)).tolist()
         about = {"customdata": members.tolist(), "hovertext": hovers[members], "hoverinfo": "text"}
         figure.add_scatter(x=x, y=y, mode="markers", **style, **about, **more)
 
@@ -121,24 +126,25 @@ def map_figure(
             "cmax": max(1, *ticks),
         }
         shades |= {"colorbar": bar | {"thickness": 9, "len": 0.6, "outlinewidth": 0, "tickfont": {"size": 11}}}
-        add(order, shades | {"size": size * np.broadcast_to(colours.sizes, len(places))[order]}, showlegend=False)
+        add(order, shades | {"size": size * np.broadcast_to(colours.sizes, len(points))[order]}, showlegend=False)
     else:
         for number, kind in enumerate(kind for kind in colours if kind.members.any()):
             marker = {"color": kind.colour, "symbol": kind.symbol}
             add(np.flatnonzero(kind.members), marker, name=kind.name, showlegend=number < _MOST_KEYS)
     if names is not None:
-        figure.add_trace(_names_trace(places, names))
-        room = 0.14 * (np.ptp(places[:, 0]) or 1)  # for the names at either side
-        figure.update_xaxes(range=[places[:, 0].min() - room, places[:, 0].max() + room])
+        figure.add_trace(_names_trace(points, names, size))
     if path is not None and len(path):
         figure.add_traces(_path_traces(path, path_name))
-    return figure
+    drawn = points if path is None else np.vstack([points, path])
+    room = np.where(np.ptp(drawn, axis=0) > 0, np.ptp(drawn, axis=0), 1) * (0.06 if names is None else 0.12)
+    across, up = np.column_stack([drawn.min(axis=0) - room, drawn.max(axis=0) + room]).tolist()
+    return figure.update_layout(xaxis_range=across, yaxis_range=up)
 
 
 def alignment_figure(result: ScoredData, alignment: Alignment, height: int = 470) -> go.Figure:
     """The kernel beside the codes' similarities, windows in time order. Each has its own colour range."""
     marked = np.unique(np.linspace(0, len(alignment.rows) - 1, 7)[1::2].astype(int))
-    times = [theme.moment(place) for place in result.data.frame.index[alignment.rows[marked]]]
+    times = [theme.moment(time) for time in result.data.frame.index[alignment.rows[marked]]]
     ticks = {"tickvals": marked, "ticktext": ["<br>".join(time.rsplit(" ", 1)) for time in times], "showgrid": False}
     title = {"title": {"text": "Windows, in time order"}}
     figure = theme.new_figure(
@@ -165,33 +171,17 @@ def _axis(projection: Projection, number: int) -> dict[str, Any]:
     return {"title": {"text": title}, "showticklabels": False, "showline": True, "mirror": True, "showgrid": False}
 
 
-def _names_trace(places: np.ndarray, names: Sequence[str]) -> go.Scatter:
-    """A name goes on the first side of its point that is free of points and names, or else is left to the hover."""
-    unit = (places - places.min(axis=0)) / np.where(np.ptp(places, axis=0) > 0, np.ptp(places, axis=0), 1)
-    texts, named, sides = [abridged(name, 16) for name in names], [], []
-    taken = np.column_stack([unit, np.full((len(unit), 2), 0.01)])  # centres and half sizes
-    for at, text in enumerate(texts):
-        half = np.array([0.008 * len(text), 0.016])
-        for side, direction in _SIDES.items():
-            centre = unit[at] + direction * (half + 0.016)
-            if not (np.abs(taken[:, :2] - centre) < taken[:, 2:] + half).all(axis=1).any():
-                taken = np.vstack([taken, np.r_[centre, half]])
-                named.append(at)
-                sides.append(side)
-                break
-        if len(named) == _MOST_NAMED:
-            break
+def _names_trace(points: np.ndarray, names: Sequence[str], size: float) -> go.Scatter:
     return go.Scatter(
-        x=places[named, 0],
-        y=places[named, 1],
-        text=[theme.escape(texts[at]) for at in named],
+        x=points[:, 0],
+        y=points[:, 1],
+        text=[" "] * len(names),
+        meta={"labels": label_choices(names), "order": list(range(len(names)))},
         mode="markers+text",
-        marker={"size": 10, "color": "rgba(0,0,0,0)"},
-        textposition=sides,
-        textfont={"size": 12},
+        marker={"size": size, "color": "rgba(0,0,0,0)"},
+        textfont={"size": 11},
         hoverinfo="skip",
         showlegend=False,
-        cliponaxis=False,
     )
 
 
@@ -204,7 +194,6 @@ def _path_traces(path: np.ndarray, name: str) -> list[dict[str, Any]]:
         "marker": marker,
         "text": ["Start", "End"],
         "showlegend": False,
-        "cliponaxis": False,
     }
     sides = ["top center", "bottom center"][:: 1 if path[0, 1] >= path[-1, 1] else -1]
     ends |= {"textposition": sides, "textfont": {"weight": 600, "shadow": "auto"}}

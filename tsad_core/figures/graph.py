@@ -9,10 +9,10 @@ from tsad_core.explain.graph import GraphView, Moment, group_name
 from tsad_core.explain.layout import HEIGHT, WIDTH, GraphLayout
 from tsad_core.figures import theme
 from tsad_core.figures.links import link_traces
-from tsad_core.figures.panels import abridged
+from tsad_core.figures.names import label_choices, short_names
 
 _PIXELS = 470  # to a unit of the layout, on a laptop
-_LETTER, _LEAST_LETTERS = 6.2, 5
+_LETTER, _LEAST_LETTERS = 6.2, 8
 _NEUTRAL = "#9ba6b2"
 _FURTHEST = 3  # bands; colour stops deepening here
 _DEVIATION = [
@@ -53,12 +53,11 @@ def graph_figure(
         margin={"l": 0, "r": 0, "t": 0, "b": 52},
         legend={"y": 0, "yanchor": "top", "itemclick": False, "itemdoubleclick": False, "font": {"size": 12}},
         hovermode="closest",
-        dragmode="zoom",
+        dragmode="pan",
         **_boxes(layout),
     )
     chosen = shown == selected
-    weights = attention[np.ix_(shown, shown)] * ~np.eye(len(shown), dtype=bool)
-    figure.add_traces(link_traces(weights, layout.places, view.groups[shown], chosen, links, min(1, 0.25 + size / 26)))
+    figure.add_traces(link_traces(view, attention, shown, layout.places, chosen, links, min(1, 0.25 + size / 26)))
     if chosen.any():
         ring = {"symbol": "circle-open", "size": sizes[chosen] + 9, "color": theme.SELECTED, "line": {"width": 2.5}}
         x, y = layout.places[chosen].T
@@ -83,7 +82,7 @@ def _node_trace(
             "xanchor": "right",
             "y": 0,
             "yanchor": "top",
-            "len": 210,
+            "len": 190,
             "lenmode": "pixels",
         }
         bar |= {"thickness": 8, "outlinewidth": 0, "ypad": 8, "tickfont": {"size": 11}, "tickangle": 0}
@@ -96,30 +95,43 @@ def _node_trace(
         customdata=shown.tolist(),
         mode="markers+text",
         marker=marker,
-        text=_labels([view.monitor.sensors[at] for at in shown], layout, deviation, chosen),
+        text=_labels(view.monitor.sensors, shown, layout, deviation, chosen),
+        meta=_label_choices(view.monitor.sensors, shown, deviation, chosen),
         textposition="bottom center",
-        textfont={"size": 12 if len(shown) <= 60 else 10, "shadow": "auto"},
+        textfont={"size": 12 if len(shown) <= 30 else 11, "shadow": "auto"},
         hovertext=[_described(view, moment, at) for at in shown.tolist()],
         hoverinfo="text",
         showlegend=False,
         unselected={"marker": {"opacity": 1}},
-        cliponaxis=False,
     )
 
 
-def _labels(names: list[str], layout: GraphLayout, deviation: np.ndarray, chosen: np.ndarray) -> list[str]:
-    """Each fits its cell. Where cells are too small, only the selected sensor and the furthest out are named."""
-    letters = (layout.room * _PIXELS / _LETTER * (1 if len(names) <= 60 else 1.2)).astype(int)
-    if np.median(letters) < _LEAST_LETTERS:
-        letters[:] = 0
-        for at in np.lexsort((-np.nan_to_num(np.abs(deviation)), ~chosen))[:8]:
-            crowded = (np.abs(layout.places[letters > 0] - layout.places[at]) < [0.16, 0.04]).all(axis=1).any()
-            letters[at] = 14 * (chosen[at] or (abs(deviation[at]) > 1 and not crowded))
-    labels = []
-    for name, most, away, bold in zip(names, letters.tolist(), deviation.tolist(), chosen, strict=True):
-        label = theme.escape(abridged(name, max(most, _LEAST_LETTERS))) + ("▲" * (away > 1) or "▼" * (away < -1))
-        labels.append("" if not most else f"<b>{label}</b>" if bold or abs(away) > 1 else label)
-    return labels
+def _labels(
+    names: list[str], shown: np.ndarray, layout: GraphLayout, deviation: np.ndarray, chosen: np.ndarray
+) -> list[str]:
+    """For a figure outside the dashboard: names cut to the cells' width. Tiny cells name only the selected one."""
+    letters = int(np.median(layout.room) * _PIXELS / _LETTER)
+    short, fits = short_names(names, max(letters, _LEAST_LETTERS)), letters >= _LEAST_LETTERS - 3
+    return [
+        _marked(theme.escape(short[at]), away, bold) if fits or bold else " "
+        for at, away, bold in zip(shown.tolist(), deviation.tolist(), chosen, strict=True)
+    ]
+
+
+def _label_choices(names: list[str], shown: np.ndarray, deviation: np.ndarray, chosen: np.ndarray) -> dict[str, Any]:
+    """For the dashboard, which fits them in the browser: first the selected sensor's, then the furthest out."""
+    choices = label_choices(names)
+    labels = [
+        [_marked(label, away, bold) for label in choices[at]]
+        for at, away, bold in zip(shown.tolist(), deviation.tolist(), chosen, strict=True)
+    ]
+    order = np.lexsort((-np.nan_to_num(np.abs(deviation)), ~chosen)).tolist()
+    return {"labels": labels, "order": order, "chosen": order[0] if chosen.any() else None}
+
+
+def _marked(label: str, away: float, bold: bool) -> str:
+    label += "▲" * (away > 1) or "▼" * (away < -1)
+    return f"<b>{label}</b>" if bold or abs(away) > 1 else label
 
 
 def _described(view: GraphView, moment: Moment | None, sensor: int) -> str:

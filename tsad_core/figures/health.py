@@ -12,7 +12,8 @@ from tsad_core.explain.condition import ConditionExplanation, worst_first
 from tsad_core.explain.facts import judged_unit
 from tsad_core.figures import theme
 from tsad_core.figures.axis import RowSpan, TimeAxis
-from tsad_core.figures.panels import abridged, panel_title
+from tsad_core.figures.names import short_names
+from tsad_core.figures.panels import panel_title
 from tsad_core.figures.timeseries import Shading, line_traces, outside_shading, time_figure, unscored_shadings
 from tsad_core.models.windows import spread_evenly
 from tsad_core.prepare.timeline import describe_rows
@@ -68,7 +69,7 @@ def health_figure(
         hovertemplate="%{text}<br>%{z:+.1f} times its limit<extra></extra>",
         hoverongaps=False,
     )
-    names = [theme.escape(abridged(sensor, 28)) for sensor in sensors]
+    names = [theme.escape(name) for name in short_names(sensors, 28)]
     names = [f"<b>▸ {name}</b>" if sensor == selected else name for sensor, name in zip(sensors, names, strict=True)]
     ticks = {"tickvals": list(range(len(names))), "ticktext": names, "ticks": "", "ticklabelstandoff": 6}
     figure = time_figure(axis, rows, 84 + _ROW_PIXELS * max(len(sensors), 4)).add_trace(heat)

@@ -32,7 +32,7 @@ def apart_figure(table: pd.DataFrame, about: Preparation) -> go.Figure:
     """Rows of `set_apart`'s table. Each sensor has its own scale, so its medians are written beside it."""
     ranges = np.array([table[side].tolist() for side in ("inside", "outside")])  # (side, sensor, percentile)
     low, high = ranges.min(axis=(0, 2))[:, None], ranges.max(axis=(0, 2))[:, None]
-    places, y = (ranges - low) / np.where(high > low, high - low, 1), np.arange(len(table))
+    scaled, y = (ranges - low) / np.where(high > low, high - low, 1), np.arange(len(table))
     hidden = {"visible": False, "fixedrange": True}
     figure = theme.new_figure(
         48 * len(table) + 34,
@@ -43,7 +43,7 @@ def apart_figure(table: pd.DataFrame, about: Preparation) -> go.Figure:
     )
     sides = (("Lassoed", theme.SELECTED, "circle"), ("Others", theme.MUTED, "diamond"))
     for number, (name, colour, symbol) in enumerate(sides):
-        start, middle, end = places[number].T
+        start, middle, end = scaled[number].T
         bar = {"array": end - middle, "arrayminus": middle - start, "symmetric": False, "width": 0, "thickness": 5}
         marker, bar = {"color": colour, "size": 8, "symbol": symbol}, bar | {"color": theme.faded(colour, 0.45)}
         figure.add_scatter(x=middle, y=y + 0.2 * number, mode="markers", marker=marker, error_x=bar, name=name)

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from tsad_core.engine.scored import ScoredData
 from tsad_core.explain.layers import SCORES, Layers
 from tsad_core.figures import theme
 from tsad_core.figures.axis import RowSpan, TimeAxis
+from tsad_core.figures.names import short_names
 from tsad_core.figures.panels import log_ticks, panel_title
 from tsad_core.figures.timeseries import Shading, line_traces, panel_axis, time_figure
 
@@ -74,6 +76,30 @@ def profile_figure(layers: Layers, name: str = "This event", height: int = 300) 
         textposition="top center",
         hoverinfo="skip",
         cliponaxis=False,
+    )
+
+
+def behind_figure(behind: pd.DataFrame, names: list[str]) -> go.Figure:
+    """Rows of `sensors_behind`'s table. `names` are all the model's sensors."""
+    short = dict(zip(names, short_names(names, 18), strict=True))
+    ticks = {"tickvals": list(range(len(behind))), "ticktext": [theme.escape(short[name]) for name in behind.index]}
+    fixed = {"showgrid": False, "fixedrange": True}
+    figure = theme.new_figure(
+        27 * len(behind) + 36, xaxis=fixed | {"side": "top"}, yaxis=fixed | ticks | {"autorange": "reversed"}
+    )
+    return figure.add_heatmap(
+        x=list(behind.columns),
+        z=behind.to_numpy(),
+        zmin=0,
+        zmax=1,
+        xgap=2,
+        ygap=2,
+        colorscale=[[0, theme.faded(theme.MUTED, 0.08)], [1, theme.faded(theme.SELECTED, 0.75)]],
+        showscale=False,
+        text=behind.map(lambda share: "" if np.isnan(share) else f"{share:.0%}").to_numpy(),
+        texttemplate="%{text}",
+        textfont={"size": 12, "color": theme.LIGHT.text},
+        hoverinfo="skip",
     )
 
 

@@ -35,8 +35,3 @@ def compact(figure: go.Figure) -> go.Figure:
     return figure.update_layout(
         showlegend=False, margin={"t": 4, "b": 0}, xaxis={"title": None, "nticks": 5}, yaxis=ticks | {"title": "Score"}
     )
-
-
-def abridged(name: str, most: int) -> str:
-    """Cut in the middle, since tags often differ only at the end."""
-    return name if len(name) <= most else f"{name[: (most - 1) // 2]}…{name[-(most // 2) :]}"

@@ -86,8 +86,8 @@ class WeighsSensors(Protocol):
 class HasGraph(Protocol):
     def graph(self) -> SensorGraph: ...
 
-    def attention(self, values: np.ndarray) -> np.ndarray:
-        """(rows, sensors, slots), summing to 1 over the slots."""
+    def attention(self, values: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        """(rows, sensors, slots), summing to 1 over the slots. With `rows`, for those alone, each from its window."""
 
 
 @dataclass(frozen=True)

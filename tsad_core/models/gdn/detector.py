@@ -104,8 +104,8 @@ class GDN(Detector):
         parts[:, 0] += _MISLED_WEIGHT * values.shape[1] * self.misleading(errors, settings.drift)
         return Scores(parts[:, 0].mean(axis=1), self.blame(parts) / values.shape[1], forecasts[:, 0])
 
-    def attention(self, values: np.ndarray) -> np.ndarray:
-        return self._over(self.network.attention, values)
+    def attention(self, values: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        return self._over(self.network.attention, values, rows)
 
     def graph(self) -> SensorGraph:
         sources, embeddings = self.network.sources.numpy(), self.network.embeddings.detach().numpy()
@@ -159,8 +159,7 @@ class GDN(Detector):
         self.blame = Blame(self.network.sources.numpy(), self.reliance)
 
     def _link_within_rows(self, healthy: Healthy, rows: np.ndarray, allowed: np.ndarray, top_k: int) -> None:
-        forecasts = [self._at(self.network, healthy.values, chunk) for chunk in self._chunks(rows)]
-        errors = tamed((healthy.values[rows] - np.concatenate(forecasts)).T)
+        errors = tamed((healthy.values[rows] - self._over(self.network, healthy.values, rows)).T)
         correlation = errors @ errors.T / len(rows)
         self.same_row = same_row_links(correlation, len(rows), allowed, self.network.sources.numpy(), top_k)
         self.correlations = correlation[*self.same_row.T]
@@ -183,10 +182,9 @@ class GDN(Detector):
         size = max(32, _CHUNK_SIZE // self.network.row_size // 32 * 32)
         return [rows[start : start + size] for start in range(0, len(rows), size)]
 
-    def _over(self, view: View, values: np.ndarray) -> np.ndarray:
-        return np.concatenate(
-            [self._at(view, values, rows) for rows in self._chunks(np.arange(self.warmup, len(values)))]
-        )
+    def _over(self, view: View, values: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        rows = np.arange(self.warmup, len(values)) if rows is None else rows
+        return np.concatenate([self._at(view, values, chunk) for chunk in self._chunks(rows)])
 
     @torch.inference_mode()
     def _at(self, view: View, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
