@@ -29,7 +29,8 @@ def test_a_false_alarm_is_learnt_and_a_fault_is_still_caught(step):
     table = before_and_after(result, after, review)
     assert table.loc["faults caught"].tolist() == [1, 1]
     assert table.loc["false alarms still raised", "old"] == 1
-    assert after.score.iloc[slice(*NEW_NORMAL)].median() < result.score.iloc[slice(*NEW_NORMAL)].median() / 2
+    early = slice(NEW_NORMAL[0], NEW_NORMAL[0] + 20)  # later, the old score sinks too, as a condition takes over
+    assert after.score.iloc[early].median() < result.score.iloc[early].median() / 2
     assert after.monitor.provenance.rows == len(healthy) + 60 + result.monitor.detector.context + 1
 
 

@@ -9,7 +9,6 @@ import pytest
 
 import tsad_core as tsad
 from tests.plants import plant, with_offset
-from tsad_core.api import fit_tuned
 from tsad_core.models import Scores
 from tsad_core.review import History, Review, Verdict, read_verdicts
 
@@ -149,12 +148,12 @@ def test_verdicts_saved_by_a_german_spreadsheet_are_read_as_the_datas_dates_are(
 
 
 def test_typed_periods_are_read_as_the_datas_dates_are(day_first):
-    monitor = fit_tuned(day_first, {}, model="pca", ranges=[("02.03.2025", "12.03.2025")], screen=False)
+    monitor = tsad.fit(day_first, model="pca", ranges=[("02.03.2025", "12.03.2025")], screen=False)
     assert (monitor.provenance.start, monitor.provenance.end) == ("2025-03-02 00:00:00", "2025-03-12 23:00:00")
     card = monitor.score(day_first).explain(("04.03.2025", "04.03.2025"))
     assert (card.start, card.stop) == (72, 96)
     with pytest.raises(tsad.TsadError, match="no date"):
-        fit_tuned(day_first, {}, model="pca", exclude=[("02.03.2025", "12:00")])
+        tsad.fit(day_first, model="pca", exclude=[("02.03.2025", "12:00")])
 
 
 def test_verdicts_overrule_the_files_labels(result):

@@ -154,7 +154,7 @@ def test_the_plan_is_saved_with_the_model_and_the_command_line_gives_the_same(tm
     ("plan", "cause"),
     [
         ({"ranges": [("2025-01-02", "2025-01-01")]}, "ends before it starts"),
-        ({"ranges": [("soon", "later")]}, "two times"),
+        ({"ranges": [("soon", "later")]}, "not a time"),
         ({"ranges": ("2025-01-01", "2025-01-02")}, "list of pairs"),
         ({"ranges": [("2030-01-01", "2030-01-02")]}, "1,500 outside the healthy periods"),
         ({"off": "flow is low"}, "Write the off rule like"),

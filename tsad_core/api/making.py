@@ -10,6 +10,9 @@ import pandas as pd
 from tsad_core.api.monitor import Monitor
 from tsad_core.dataset import Dataset
 from tsad_core.engine.fitting import train
+from tsad_core.ingest import as_dataset
+from tsad_core.prepare.plan import Plan
+from tsad_core.prepare.timeline import read_period
 from tsad_core.progress import Progress
 from tsad_core.storage.archive import read_archive
 
@@ -40,7 +43,16 @@ def fit(
     Example:
         monitor = tsad.fit(tsad.read("healthy.csv"), off="speed < 200 for 30min")
     """
-    return train(Monitor, healthy, model, seed, budget=budget, progress=progress, cancel=cancel, **settings)
+    data = as_dataset(healthy)
+    settings = with_periods_read(settings, data)
+    return train(Monitor, data, model, seed, budget=budget, progress=progress, cancel=cancel, **settings)
+
+
+def with_periods_read(keywords: dict[str, Any], data: Dataset) -> dict[str, Any]:
+    """Fields of `Plan`, with their typed periods read as the data's own dates are written."""
+    given = {name: keywords[name] for name in ("ranges", "exclude") if name in keywords}
+    plan = Plan(**given)  # refuses what is no list of periods
+    return keywords | {name: [read_period(span, data) for span in getattr(plan, name)] for name in given}
 
 
 def load(path: str | Path) -> Monitor:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 lazy import plotly.graph_objects as go
 
-from tsad_core.api.making import fit
+from tsad_core.api.making import fit, with_periods_read
 from tsad_core.api.monitor import Monitor
 from tsad_core.dataset import Dataset
 from tsad_core.errors import TsadError
@@ -68,5 +68,6 @@ def propose(data: Dataset | pd.DataFrame, **given: Any) -> Proposal:
     known = [item.name for item in fields(Plan)]
     if unknown := given.keys() - known:
         raise TsadError(f"A plan has no {min(unknown)!r}. It has {', '.join(known)}.")
-    data, plan = as_dataset(data), Plan(**given)
+    data = as_dataset(data)
+    plan = Plan(**with_periods_read(given, data))
     return Proposal(data, advise(data, plan, [part for part in given if not getattr(plan, part)]))

@@ -9,7 +9,6 @@ from tsad_core.dataset import Dataset
 from tsad_core.findings.budget import check_budget
 from tsad_core.findings.policy import Policy
 from tsad_core.prepare.names import require
-from tsad_core.prepare.timeline import read_period
 
 _LEVELS = ("threshold", "deadband", "extreme")
 
@@ -25,8 +24,6 @@ def fit_tuned(healthy: Dataset, tuning: Mapping[str, Any], **keywords: Any) -> M
     """`fit`, then `tuned`. A budget is met under the tuned delays, unless the tuning has a threshold of its own."""
     budget = keywords.get("budget")
     _check_before_training(healthy, tuning, budget)
-    for name in keywords.keys() & {"ranges", "exclude"}:
-        keywords[name] = [read_period(span, healthy) for span in keywords[name]]
     monitor = tuned(fit(healthy, **keywords), tuning)
     if budget is None or "threshold" in tuning:
         return monitor
