@@ -40,7 +40,8 @@ def drift(result: ScoredData, review: Review | None = None) -> pd.DataFrame:
     ).assign(unit=[judged_unit(result, at) for at in range(len(shift))])
     shifted = (np.abs(shift) > LEAST_SHIFT) & ~(moved_on & (np.abs(latest) <= LEAST_SHIFT))
     swings = (np.abs(shift) <= LEAST_SHIFT) & (outside > LEAST_OUTSIDE)
-    drifted = np.flatnonzero((seen >= _RECENT_ROWS[0]) & (shifted | swings))
+    has_level = ~np.isin(list(result.monitor.kinds.values()), ["state", "angle"])
+    drifted = np.flatnonzero(has_level & (seen >= _RECENT_ROWS[0]) & (shifted | swings))
     drifted = drifted[np.argsort(-np.abs(now[drifted]), kind="stable")]
     lasting = scaling.mean + shift * scaling.scale
     return table.iloc[drifted].assign(message=[_message(table.iloc[at], lasting[at]) for at in drifted])

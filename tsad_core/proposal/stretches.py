@@ -17,6 +17,7 @@ _NOISE = 0.01  # variance; or a calculated tag, which the others give exactly, w
 _ROUNDS = 4
 _CLEARLY = 1.5  # times its limit, for half of its length
 _MARGIN = 2  # windows; stretches this close are one
+_RECURRING = (5, 0.03)  # stretches, each shorter than this share of the rows; what keeps recurring is the machine's way
 _MOST_SHARE = 0.55  # of the rows; more, and nothing says which part is the healthy one
 
 
@@ -78,7 +79,9 @@ def _standing(behaviour: Behaviour, values: np.ndarray, wall: np.ndarray | None)
             )
     margin = _MARGIN * behaviour.window // 2
     bounds = np.array([(one.start - margin, one.stop + margin) for _, one in own], int).reshape(-1, 2).clip(0, rows)
-    return [
+    merged = [
         max(pair for pair in own if start <= pair[1].start < stop)[1]._replace(start=start, stop=stop)
         for start, stop in streak_bounds(cover(bounds, rows)).tolist()
     ]
+    long = [one for one in merged if one.stop - one.start > _RECURRING[1] * rows]
+    return long if len(merged) - len(long) >= _RECURRING[0] else merged

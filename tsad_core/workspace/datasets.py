@@ -105,7 +105,11 @@ class Datasets(Catalogue[DatasetEntry]):
 
     def update_plan(self, id: str, **fields: Any) -> dict[str, Any]:
         """Set some fields of the plan. An empty one is dropped."""
-        return self.update_document(id, "plan", lambda plan: {k: v for k, v in (plan | fields).items() if v}, {})
+
+        def changed(plan: dict[str, Any]) -> dict[str, Any]:
+            return {name: value for name, value in (plan | fields).items() if value or value is False}
+
+        return self.update_document(id, "plan", changed, {})
 
     def healthy_for(self, id: str) -> DatasetEntry:
         """The dataset to train on for this one: its separate healthy file, or itself."""
