@@ -14,6 +14,7 @@ from tsad_core.explain.facts import sensor_departure
 from tsad_core.explain.onset import departure, sudden_moves
 from tsad_core.explain.sentence import amounts, compared
 from tsad_core.explain.similar import shape_similarity
+from tsad_core.prepare.kinds.tags import Tags
 from tsad_core.review import Review
 
 SAMPLE = Path(__file__).parents[2] / "sample_data"
@@ -219,7 +220,9 @@ def test_a_flag_is_expected_to_be_in_one_of_its_states(expected, said):
     forecast[:, at] = result.rows.values[:, at]
     forecast[row, at] = (expected - scaling.mean[at]) / scaling.scale[at]
     scorer = replace(result.monitor.scorer, spread=np.full(len(scaling.mean), 0.05))
-    sure = replace(with_scores(result, expected=forecast), monitor=replace(result.monitor, scorer=scorer))
+    measured = replace(result.monitor.preparation, tags=Tags({}, {}))  # as a state, it would never be at fault
+    monitor = replace(result.monitor, scorer=scorer, preparation=measured)
+    sure = replace(with_scores(result, expected=forecast), monitor=monitor)
     _, reading = sensor_departure(sure, at, row, row + 1)
     assert (reading and compared(reading, "")) == said
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from tsad_core.compute.streaks import streak_lengths
 from tsad_core.prepare.kinds.tag import Judged, Tag, bin_lasts
+from tsad_core.prepare.placeholders import glitches
 from tsad_core.prepare.stuck import BLUNT_SHARE, is_multiple
 
 _NAMES = {"total", "totaliser", "totalizer", "tot", "count", "counter", "cumulative", "odometer", "starts", "cycles"}
@@ -85,6 +86,9 @@ def find_counter(seen: np.ndarray, words: set[str]) -> Counter | None:
 
     A level that creeps up may do so too. It then climbs by its last digit, now and then.
     """
+    if np.count_nonzero(seen[1:] < seen[:-1]) > 0.8 * np.count_nonzero(seen[1:] > seen[:-1]):  # spares a sort
+        return None
+    seen = seen[~glitches(seen)]
     steps = np.diff(seen)
     rises, falls = steps[steps > 0], np.flatnonzero(steps < 0)
     resets = seen[falls + 1] - seen.min() <= 0.25 * (seen[falls] - seen.min())

@@ -15,7 +15,7 @@ from tsad_core.prepare.kinds.angles import find_angle
 from tsad_core.prepare.kinds.counters import Counter, find_counter
 from tsad_core.prepare.kinds.states import MOST_STATES, State, find_coded_state, state_of
 from tsad_core.prepare.kinds.tag import Tag, words_of
-from tsad_core.prepare.placeholders import glitches, without_placeholders
+from tsad_core.prepare.placeholders import without_placeholders
 
 _GLANCE = (4000, 4)  # rows and blocks that show most tags to be plain measurements
 _MIRRORED = 0.95  # correlation
@@ -27,11 +27,11 @@ def find_tags(data: Dataset, rows: np.ndarray, given: Mapping[str, str], step: i
     chosen = np.flatnonzero(rows)
     glance = in_blocks(chosen, *_GLANCE)
     own = timeline.typical_step(data.take(glance)) if step else None
-    tags = {}
+    tags, declared = {}, {*data.on_change, *data.states}
     for name in data.sensors:
         column, kind = data.frame[name].to_numpy(), given.get(name)
         words = words_of(f"{name} {data.units.get(name, '')}")
-        if kind == "measurement" or (kind is None and name not in data.on_change and _is_lively(column, glance, words)):
+        if kind == "measurement" or (kind is None and name not in declared and _is_lively(column, glance, words)):
             tags[name] = Tag()
         else:
             tags[name] = _find(
@@ -47,12 +47,12 @@ def find_tags(data: Dataset, rows: np.ndarray, given: Mapping[str, str], step: i
 
 
 def _is_lively(column: np.ndarray, glance: np.ndarray, words: set[str]) -> bool:
-    """Quickly, and erring towards no: it moves both ways in most rows, among many values, and never wraps."""
+    """Quickly, and erring towards no: it moves both ways in many rows, and never wraps."""
     readings = column[glance]
     moves, seen = np.diff(readings), readings[~np.isnan(readings)]
     if min(np.count_nonzero(moves > 0), np.count_nonzero(moves < 0)) <= 0.2 * len(moves):
         return False
-    if len(np.unique(seen)) <= MOST_STATES or (seen.min() >= -180 and seen.max() <= 360 and _spans_a_turn(column)):
+    if seen.min() >= -180 and seen.max() <= 360 and _spans_a_turn(column):
         return False
     return find_angle(seen, words) is None
 
@@ -89,7 +89,7 @@ def _family(
     if kind == "counter":
         return Counter()
     if kind is None:
-        found = find_coded_state(readings, words) or find_counter(seen[~glitches(seen)], words)
+        found = find_coded_state(readings, words) or find_counter(seen, words)
         return found or find_angle(seen, words) or Tag()
     return (kind == "angle" and find_angle(seen, words, is_certain=True)) or Tag()
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 
 from tsad_core.prepare.kinds.tag import Judged, Mark, Tag, bin_lasts
 
@@ -64,7 +65,7 @@ def find_coded_state(readings: np.ndarray, words: set[str]) -> State | None:
     """A few whole numbers that each stay for a while. `words` are those of its name."""
     logged = np.flatnonzero(~np.isnan(readings))
     seen, is_named = readings[logged], bool(words & _NAMES)
-    if (seen != np.rint(seen)).any() or len(values := np.unique(seen)) > _MOST_CODES:
+    if (seen != np.rint(seen)).any() or len(values := np.sort(pd.unique(seen))) > _MOST_CODES:
         return None
     if len(values) == 1:
         return state_of(seen, {}, "Its name says that it is a state.") if is_named else None
