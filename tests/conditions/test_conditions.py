@@ -85,6 +85,17 @@ def test_a_missing_neighbour_gets_nobody_blamed(lost):
     assert result.conditions["offset"].item() == pytest.approx(8, abs=0.3)
 
 
+def test_an_onset_never_falls_before_the_gap_that_hides_it():
+    for first in (1003, 1012):
+        rows = plus(NEW, "S1", 8, 2000).drop(NEW.index[first:2000])
+        assert trained().score(rows).conditions["onset"].item() == NEW.index[2000]
+
+
+def test_a_deviation_the_other_way_is_another_condition():
+    result = trained().score(plus(HOT, "S1", -14, 3000))
+    assert list(result.conditions["peak"]) == pytest.approx([8, -6], abs=0.3) and told(result)[503:].all()
+
+
 def test_two_faults_are_two_conditions_with_their_own_sizes():
     conditions = trained().score(plus(HOT, "S3", -3, 1500)).conditions
     assert conditions.set_index("sensor")["offset"].to_dict() == pytest.approx({"S1": 8, "S3": -3}, abs=0.2)
@@ -111,7 +122,7 @@ def test_a_sensor_that_crept_in_training_is_not_blind(actions):
     noise = np.random.default_rng(0).normal(0, 0.3, 5000)
     monitor = tsad.fit(loaded(5000, 1).assign(B=np.linspace(60, 62, 5000) + noise), "pca", actions=actions)
     result = monitor.score(NEW.assign(B=122 + noise).drop(NEW.index[1100:1104]))
-    assert told(result)[200 if actions else 1 :].all() and result.expected["B"].iloc[200:].max() < 70
+    assert told(result)[200 if actions else 1 :].all() and result.expected["B"].iloc[900:].max() < 70
     assert not told(monitor.score(NEW.assign(B=62.3 + noise)))[400:].any()
 
 

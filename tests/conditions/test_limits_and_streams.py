@@ -63,7 +63,7 @@ def test_a_condition_is_told_again_when_it_has_doubled():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_stream_agrees_with_a_batch_however_it_is_cut_and_restarted(seed, tmp_path):
     rng, monitor = np.random.default_rng(seed), trained()
-    rows = plus(plus(plus(NEW, "S1", 8, 300, 2500), "S3", -3, 1200), "S5", 30, 3300, 3500)
+    rows = plus(plus(plus(NEW, "S1", 8, 300, 2500), "S3", np.repeat([-3, 4], 1400), 1200), "S5", 30, 3300, 3500)
     rows = rows.mask(rng.random(rows.shape) < 0.02).drop(rows.index[1700:1750])
     rows.iloc[2000:2300, 2] = np.nan
     whole, stream, updates = monitor.score(rows), monitor.stream(), []

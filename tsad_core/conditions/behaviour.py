@@ -40,6 +40,7 @@ class Behaviour:
     watched: np.ndarray  # (sensors,) false for a driver
     calculated: np.ndarray  # (sensors,) a sum or a copy of earlier ones, which would explain their faults away
     unit: np.ndarray  # (sensors,) the spread within one regime
+    step: int  # between stamps: nanoseconds, or 1 without times
     block: int  # rows
     handover: int  # blocks for which a deviation is left to the alarm, before events are judged on top of it
     features: Features

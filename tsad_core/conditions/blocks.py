@@ -12,7 +12,7 @@ MAJORITY = WINDOW // 2 + 1
 class Blocks(NamedTuple):
     means: np.ndarray  # (blocks, columns) of the features
     seen: np.ndarray  # (blocks, sensors) whether most rows had a fresh reading
-    first: np.ndarray  # (blocks, 2) the number and the stamp of each block's first row
+    first: np.ndarray  # (blocks, 2) the number and the stamp of each block's first row, or its first after a gap
     last: np.ndarray  # likewise
 
     @classmethod
@@ -36,24 +36,35 @@ class Unfinished(NamedTuple):
     totals: np.ndarray
     fresh: np.ndarray
     first: np.ndarray
+    stamp: int  # of the latest row
 
     @classmethod
     def blank(cls, columns: int, sensors: int) -> Self:
-        return cls(0, np.zeros(columns), np.zeros(sensors, np.int64), np.zeros(2, np.int64))
+        return cls(0, np.zeros(columns), np.zeros(sensors, np.int64), np.zeros(2, np.int64), 0)
 
-    def add(self, features: np.ndarray, fresh: np.ndarray, places: np.ndarray, length: int) -> tuple[Blocks, Self]:
-        """The blocks of `length` rows that these rows finish, and the one that is then unfinished."""
+    def add(
+        self, features: np.ndarray, fresh: np.ndarray, places: np.ndarray, length: int, step: int
+    ) -> tuple[Blocks, Self]:
+        """The blocks of `length` rows that these rows finish, and the one that is then unfinished.
+
+        `places` holds each row's number and stamp, and `step` is the usual difference of stamps.
+        """
         stops = np.arange(length - self.rows, len(features) + 1, length)
         totals, counts = _sums(features, stops, length, np.float64), _sums(fresh, stops, length, np.int64)
         totals[0] += self.totals
         counts[0] += self.fresh
-        first = places[np.minimum(np.append(0, stops), len(places) - 1)]
-        if self.rows:
+        # A block that straddles a long gap is dated from after it, so that no onset falls before the gap.
+        resumed = np.diff(places[:, 1], prepend=self.stamp) > length * step
+        latest = np.maximum.accumulate(np.where(resumed, np.arange(len(places)), -1))[np.append(stops, 0) - 1]
+        first = places[np.maximum(np.append(0, stops), latest).clip(max=len(places) - 1)]
+        if self.rows and latest[0] < 0:
             first[0] = self.first
         blocks = Blocks(
             (totals[:-1] / length).astype(np.float32), 2 * counts[:-1] > length, first[:-1], places[stops - 1]
         )
-        return blocks, type(self)((self.rows + len(features)) % length, totals[-1], counts[-1], first[-1])
+        return blocks, type(self)(
+            (self.rows + len(features)) % length, totals[-1], counts[-1], first[-1], int(places[-1, 1])
+        )
 
 
 def _sums(values: np.ndarray, stops: np.ndarray, length: int, kind: type) -> np.ndarray:

@@ -25,6 +25,7 @@ class Deviations(NamedTuple):
     joint_limit: np.ndarray
     tolerated: np.ndarray  # a notable deviation, as far as it is not suspicious
     suspect: np.ndarray
+    aside: np.ndarray  # suspect, or missing for much of the window
     cleared: np.ndarray  # a suspect that need no longer be one
     upset: np.ndarray  # (blocks,) most sensors are far off at once, as in a stop, so that none can be judged
 
@@ -68,6 +69,7 @@ def deviations(
         joint_limit=joint_limit,
         tolerated=notable * own / np.maximum(np.maximum(echo, own), 1e-30),
         suspect=np.broadcast_to(suspects, close.shape),
+        aside=np.broadcast_to(suspects | blind, close.shape),
         cleared=cleared & suspects,
         upset=far.sum(axis=1) >= max(_LEAST_UPSET, behaviour.watched.sum() // 2 + 1),
     )

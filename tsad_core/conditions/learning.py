@@ -16,7 +16,7 @@ _LAGS = np.array([1 / 32, 1 / 6])  # of a window
 _KNOTS = (0.005, 0.25, 0.5, 0.75, 0.995)  # quantiles
 _MOST_COLUMNS = 600  # with lags and curves; beyond that only drivers have them
 _ROWS_A_COLUMN = 10
-_SAMPLE_ROWS = 24_000
+_SAMPLE_ROWS, _SAMPLE_CELLS = 24_000, 8_000_000
 _CHUNK_CELLS = 1_000_000
 _MOST_LEVELS = 256
 _FOLDS = 6  # long ones, or the limits would ignore the seasons
@@ -69,6 +69,7 @@ def learn_behaviour(values: np.ndarray, watched: np.ndarray, step: int | None, w
         watched=watched,
         calculated=calculated,
         unit=unit,
+        step=step or 1,
         block=block,
         handover=handover_blocks(len(values), block),
         features=features,
@@ -77,7 +78,9 @@ def learn_behaviour(values: np.ndarray, watched: np.ndarray, step: int | None, w
         covariance=covariance,
         ridges=np.stack([close, loose]),
         reach=np.stack([_reach(left_out(ridge)) for ridge in (close, loose)]),
-        noise=np.maximum(fit.of(sample).std(axis=0), _LEAST_NOISE * unit).astype(np.float32),
+        noise=np.maximum(fit.of(sample[:: 1 + sample.size // _CHUNK_CELLS]).std(axis=0), _LEAST_NOISE * unit).astype(
+            np.float32
+        ),
         levels=windows[spread_evenly(np.arange(len(windows)), _MOST_LEVELS)].mean(axis=2),
         extremes=np.nan_to_num(np.stack([np.fmin.reduce(values), np.fmax.reduce(values)])),
     )
@@ -98,7 +101,8 @@ def _summarise(values: np.ndarray, shapes: np.ndarray, features: Features, block
     """The features of a sample of the rows, and all the blocks. Through a long gap, a sensor is what the rest imply."""
     columns, sensors = len(features.owners), values.shape[1]
     sampled = np.zeros(len(values), bool)
-    sampled[spread_evenly(np.arange(len(values)), _SAMPLE_ROWS)] = True
+    most = int(np.clip(_SAMPLE_CELLS // columns, _ROWS_A_COLUMN * columns, max(_SAMPLE_ROWS, 5 * columns)))
+    sampled[spread_evenly(np.arange(len(values)), most)] = True
     precision = gaps.fit_precision(values) if np.isnan(values).any() else None
     memory, raw, unfinished = features.blank(), features.blank(), Unfinished.blank(columns, sensors)
     sample, blocks, length = [], [], max(256, _CHUNK_CELLS // columns)
@@ -109,7 +113,7 @@ def _summarise(values: np.ndarray, shapes: np.ndarray, features: Features, block
             filled = table[:, :sensors].copy()
             gaps.imply(filled, ~fresh, precision)
             table, _, memory = features.of(filled, shapes[rows], memory)
-        done, unfinished = unfinished.add(table, fresh, np.zeros((len(table), 2), np.int64), block)
+        done, unfinished = unfinished.add(table, fresh, np.zeros((len(table), 2), np.int64), block, 1)
         sample.append(table[sampled[rows]])
         blocks.append(done)
     return np.concatenate(sample), Blocks.joined(blocks)

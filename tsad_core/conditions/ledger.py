@@ -1,6 +1,7 @@
 """The record of conditions: when each began, was raised and cleared, how large it is, and where it is heading."""
 
 from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
@@ -62,9 +63,18 @@ class Ledger:
         return trend(self._stamps, offsets, _LEAST_CHANGE * abs(offsets[-1])) if len(offsets) else None
 
     def push(
-        self, ends: np.ndarray, onsets: np.ndarray, standing: np.ndarray, joint: np.ndarray, offsets: np.ndarray
+        self,
+        ends: np.ndarray,
+        onsets: np.ndarray,
+        standing: np.ndarray,
+        reversal: np.ndarray,
+        joint: np.ndarray,
+        offsets: np.ndarray,
     ) -> None:
-        """Take in some blocks. `ends` (blocks, 2) and `onsets` (blocks, sensors, 2) hold a row's number and stamp."""
+        """Take in some blocks. `ends` (blocks, 2) and `onsets` (blocks, sensors, 2) hold a row's number and stamp.
+
+        At a `reversal`, a sensor has gone off the other way: one condition ends, and another begins.
+        """
         noted = (self.blocks + np.arange(1, len(ends) + 1)) % WINDOW == 0
         known, self.blocks = len(self._stamps) + np.cumsum(noted), self.blocks + len(ends)
         self._stamps = np.concatenate([self._stamps, ends[noted, 1]])
@@ -73,7 +83,10 @@ class Ledger:
         news, lives = [], []
         for sensor in {*np.flatnonzero(standing.any(axis=0)).tolist(), *self._open}:
             bounds = streak_bounds(np.append(sensor in self._open, standing[:, sensor])) - 1
-            lives += [(start, sensor, stop) for start, stop in bounds.tolist()]
+            turns = np.flatnonzero(reversal[:, sensor]).tolist()
+            for start, stop in bounds.tolist():
+                cuts = [start, *(at for at in turns if start < at < stop), stop]
+                lives += [(first, sensor, last) for first, last in pairwise(cuts)]
         for start, sensor, stop in sorted(lives):
             if start < 0:
                 one, start = self._open.pop(sensor), 0

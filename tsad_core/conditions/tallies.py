@@ -36,3 +36,9 @@ class Tallies:
         means = fading_means(values, self.kept.get(name, np.zeros(values.shape[1], np.float32)), lag)
         self.kept[name] = means[-1].copy()
         return means
+
+    def before(self, name: str, values: np.ndarray) -> np.ndarray:
+        """The values a block earlier."""
+        earlier = np.vstack([self.kept.get(name, np.zeros_like(values[0])), values[:-1]])
+        self.kept[name] = values[-1].copy()
+        return earlier

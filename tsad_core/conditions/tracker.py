@@ -45,37 +45,35 @@ class Tracker:
             stamps: (rows,) whole numbers that say when each row was.
             wall: (rows,) local times in nanoseconds, which a behaviour with a cycle needs.
         """
-        behaviour, cycle, chosen = self.behaviour, self.behaviour.cycle, np.flatnonzero(usable)
-        normal, correction, shift = np.full_like(values, np.nan), *(np.zeros(values.shape, np.float32) for _ in "ab")
-        astray = np.zeros(values.shape, bool)
+        behaviour, chosen = self.behaviour, np.flatnonzero(usable)
         blocks, verdicts = [Blocks.blank(0, len(behaviour.mean), values.shape[1])], [self._verdicts.since(1)]
         verdict = (self._unfinished.rows + np.cumsum(usable)) // behaviour.block
+        normal, astray = np.full_like(values, np.nan), np.zeros(values.shape, bool)
+        correction, shift = np.zeros(values.shape, np.float32), np.zeros(values.shape, np.float32)
         length = max(256, _CHUNK_CELLS // len(behaviour.mean))
         for start in range(0, len(chosen), length):
-            rows = chosen[start : start + length]
-            shapes = np.zeros((len(rows), behaviour.features.shapes), np.float32)
-            if cycle and wall is not None:
-                shapes = cycle.shapes[cycle.slots(wall[rows])]
+            numbers = chosen[start : start + length]
+            rows = slice(numbers[0], numbers[-1] + 1) if numbers[-1] - numbers[0] < len(numbers) else numbers
+            shapes = np.zeros((len(numbers), behaviour.features.shapes), np.float32)
+            if behaviour.cycle and wall is not None:
+                shapes = behaviour.cycle.shapes[behaviour.cycle.slots(wall[rows])]
             features, fresh, self._memory = behaviour.features.of(values[rows], shapes, self._memory)
-            at, into = np.divmod(self._unfinished.rows + np.arange(1, len(rows) + 1), behaviour.block)
-            places = np.column_stack([self.rows + rows, stamps[rows]])
-            done, self._unfinished = self._unfinished.add(features, fresh, places, behaviour.block)
-            recent = self._verdicts
+            at, into = np.divmod(self._unfinished.rows + np.arange(1, len(numbers) + 1), behaviour.block)
+            places = np.column_stack([self.rows + numbers, stamps[rows]])
+            done, self._unfinished = self._unfinished.add(features, fresh, places, behaviour.block, behaviour.step)
+            recent = self._verdicts  # a row's own is at `at + 1`
             if len(done.means):
                 blocks.append(done)
                 verdicts.append(self.judge.push(done))
                 recent = Verdicts.joined([recent, verdicts[-1]])
                 self._verdicts = recent.since(-2)
+
             held, share = features[:, : values.shape[1]], (into / behaviour.block).astype(np.float32)[:, None]
-            aside = recent.suspect[at + 1] | ~fresh
-            residuals = self._residuals(features, aside, 0)
-            if recent.joint.any():
-                np.copyto(residuals, self._residuals(features, aside, 1), where=recent.joint[at + 1])
+            residuals = self._residuals(features, fresh, recent, at + 1)
             normal[rows] = held - residuals
-            astray[rows] = _astray(residuals / behaviour.noise, recent.suspect[at + 1])
-            if len(moved := np.flatnonzero(recent.correction.any(axis=0))):
-                eased = _eased(recent.correction[:, moved], at, share)
-                correction[rows[:, None], moved] = _unless_returned(eased, residuals[:, moved], behaviour.noise[moved])
+            astray[rows] = _astray(residuals * fresh / behaviour.noise, recent.suspect[at + 1])
+            if recent.correction.any():
+                correction[rows] = _unless_returned(_eased(recent.correction, at, share), residuals, behaviour.noise)
             if recent.shift.any():
                 shift[rows] = _unless_back(_eased(recent.shift, at, share), held)
             if not behaviour.watched.all():
@@ -107,21 +105,30 @@ class Tracker:
             driven[:, ~watched] = excess
         return driven
 
-    def _residuals(self, features: np.ndarray, aside: np.ndarray, fit: int) -> np.ndarray:
-        """Each row's under the close or the loose fit, without the sensors that are suspect or missing in it."""
-        starts = np.append(0, np.flatnonzero((aside[1:] != aside[:-1]).any(axis=1)) + 1).tolist()
-        parts = [
-            self.behaviour.without(positions(aside[start]))[fit].residuals.of(features[start:stop])
-            for start, stop in zip(starts, [*starts[1:], None], strict=True)
-        ]
-        return np.concatenate(parts)
+    def _residuals(self, features: np.ndarray, fresh: np.ndarray, verdicts: Verdicts, at: np.ndarray) -> np.ndarray:
+        """Each row's, under the verdict in force there."""
+        changed = np.cumsum(np.diff(verdicts.aside, axis=0, prepend=False).any(axis=1))[at]
+        starts, parts = np.flatnonzero(np.diff(changed, prepend=-1)).tolist(), []
+        for start, stop in zip(starts, [*starts[1:], None], strict=True):
+            rows = slice(start, stop)
+            close, loose = self.behaviour.without(positions(verdicts.aside[at[start]]))
+            residuals = close.residuals.of(features[rows])
+            if not fresh[rows].all():  # until a missing sensor is set aside, its normal value stands in for it
+                errors = residuals * ~(fresh[rows] | verdicts.aside[at[start]])
+                residuals -= errors @ close.residuals.weights[: fresh.shape[1]] - errors
+            if verdicts.joint.any():
+                np.copyto(residuals, loose.residuals.of(features[rows]), where=verdicts.joint[at[rows]])
+            parts.append(residuals)
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
 def _astray(errors: np.ndarray, suspect: np.ndarray) -> np.ndarray:
     """Suspects and the row's worst other sensor, where their errors, in standard deviations, leave no doubt."""
-    sizes = np.abs(errors)
-    worst = np.maximum((sizes * ~suspect).max(axis=1, keepdims=True), _GROSSLY)
-    return np.where(suspect, sizes > _CLEARLY, sizes >= worst)
+    flags = np.abs(errors) > _CLEARLY
+    rows = np.flatnonzero(flags.any(axis=1))
+    others = np.abs(errors[rows]) * ~suspect[rows]
+    flags[rows] &= suspect[rows] | (others >= others.max(axis=1, keepdims=True, initial=_GROSSLY))
+    return flags
 
 
 def _eased(values: np.ndarray, at: np.ndarray, share: np.ndarray) -> np.ndarray:

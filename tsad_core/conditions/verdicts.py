@@ -25,6 +25,7 @@ class Verdicts(NamedTuple):
     offset: np.ndarray  # the lasting deviation; NaN where unknown
     standing: np.ndarray
     suspect: np.ndarray
+    aside: np.ndarray  # explains no other sensor
     joint: np.ndarray  # one of many that are each a little off, and so judged by the loose fit
     correction: np.ndarray  # the deviation that events are judged on top of
     shift: np.ndarray  # how far the machine as a whole has settled beyond its healthy range
@@ -33,7 +34,7 @@ class Verdicts(NamedTuple):
     @classmethod
     def blank(cls, count: int, sensors: int) -> Self:
         zeros, flags = np.zeros((count, sensors), np.float32), np.zeros((count, sensors), bool)
-        return cls(zeros + np.nan, flags, flags, flags, zeros, zeros, np.zeros(count, bool))
+        return cls(zeros + np.nan, flags, flags, flags, flags, zeros, zeros, np.zeros(count, bool))
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
@@ -55,19 +56,19 @@ class Judge:
         found = self.suspects.push(blocks)
         outside, judged = self._outside(found), ~found.upset[:, None] & ~np.isnan(found.close)
         near, near_jointly = np.abs(found.close) >= RETURNED * self._least, self._crowd(found, _JOINTLY_RETURNED)
-        standing, joint = self._standing(found, judged, near_jointly, outside)
+        standing, joint, reversal = self._standing(found, judged, near_jointly, outside)
         offset = np.where(joint, found.loose, found.close)
 
         astray = judged & (near | near_jointly)
         age = tallies.count("age", astray, judged & ~astray & ~standing)
         strayed_for = tallies.count("strayed", np.abs(found.latest) >= RETURNED * self._least)
         began = np.arange(len(age))[:, None] + WINDOW - np.where(near, strayed_for.clip(1, WINDOW), MAJORITY)
-        onset = tallies.hold("onset", starts[began], astray & (age == 1))
-        self.ledger.push(blocks.last, onset, standing, joint, tallies.hold("offset", offset, judged))
+        onset = tallies.hold("onset", starts[began], astray & (age == 1) | reversal)
+        self.ledger.push(blocks.last, onset, standing, reversal, joint, tallies.hold("offset", offset, judged))
 
         correction = tallies.hold("correction", self._correction(found, offset, standing, joint, age), judged)
         offset[:, ~self.behaviour.watched] = np.nan
-        return Verdicts(offset, standing, found.suspect, joint, correction, self._shift(found), outside)
+        return Verdicts(offset, standing, found.suspect, found.aside, joint, correction, self._shift(found), outside)
 
     def state(self) -> dict[str, Any]:
         return {"suspects": self.suspects.state(), "ledger": self.ledger.state(), "tallies": dict(self._tallies.kept)}
@@ -79,8 +80,8 @@ class Judge:
 
     def _standing(
         self, found: Deviations, judged: np.ndarray, near_jointly: np.ndarray, outside: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Which sensors have a condition, and which of those are joint."""
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Which sensors have a condition, which of those are joint, and which have just gone off the other way."""
         tallies, alone = self._tallies, judged & found.suspect & (np.abs(found.close) > found.limit)
         alone_for = tallies.count("alone", alone)
         still_off = found.latest * found.close > RETURNED * np.square(found.close)
@@ -92,8 +93,10 @@ class Judge:
         # A fault that comes and goes with the load must stay away for longer each time.
         relapses = tallies.count("relapses", alone_for == _RAISING_BLOCKS, calm_for > _MOST_CALM_WINDOWS * WINDOW)
         returned = calm_for >= WINDOW * relapses.clip(1, _MOST_CALM_WINDOWS)
-        standing = tallies.latch("standing", (alone_for >= _RAISING_BLOCKS) & still_off | due_jointly, returned)
-        return standing, joint & standing
+        due = (alone_for >= _RAISING_BLOCKS) & still_off
+        standing = tallies.latch("standing", due | due_jointly, returned)
+        side = tallies.hold("side", np.sign(found.close) * standing, due | ~standing)
+        return standing, joint & standing, side * tallies.before("side before", side) < 0
 
     def _crowd(self, found: Deviations, share: float) -> np.ndarray:
         """The sensors that are beyond this share of their joint limit, in the blocks where many are."""

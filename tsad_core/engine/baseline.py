@@ -1,6 +1,6 @@
 """The engine's use of normal behaviour: what is known about each row before the detector judges what is new."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from tsad_core.models.contract import Scores
 from tsad_core.prepare.timeline import place
 
 _BETTER = 0.33  # of the detector's healthy error
-_FOLLOWED = 0.05  # of the way from the normal value to a reading that is off
+_FOLLOWED = 0.4  # of the way from the normal value to a reading that is off
 
 
 class Judged(NamedTuple):
@@ -69,6 +69,9 @@ class Baseline:
         """The baseline of all these rows, of which the last are new: as many as there are `stamps`."""
         values, usable, cycle = values[-len(stamps) :], usable[-len(stamps) :], self.behaviour.cycle
         wall = calendar.wall(stamps) if cycle and calendar.timed else None
+        timetable = cycle if cycle and cycle.rules and self.model.adapts else None
+        if timetable and wall is None:
+            raise TsadError("This machine keeps to a timetable, so its rows need times. Give data that has them.")
         accepted = self._accepted(stamps, calendar)
         followed = self.tracker.push(values if accepted is None else values - accepted, usable, stamps, wall)
         explained, drifting = followed.shift, self.model.preparation.wandering.sensors
@@ -76,10 +79,8 @@ class Baseline:
         if accepted is not None:
             explained += accepted
             followed.normal[:] += accepted
-        if cycle and cycle.rules and self.model.adapts:
-            if wall is None:
-                raise TsadError("This machine keeps to a timetable, so its rows need times. Give data that has them.")
-            explained += cycle.profile[cycle.slots(wall)]
+        if timetable and wall is not None:
+            explained += timetable.profile[timetable.slots(wall)]
         if not self.model.adapts:
             explained = np.zeros(values.shape, np.float32) if accepted is None else accepted
         self._pending = followed, explained
@@ -87,32 +88,18 @@ class Baseline:
         self._recent = np.concatenate([self._recent, baseline]) if len(self._recent) else baseline
         return self._recent
 
-    def conclude(self, scores: Scores, values: np.ndarray, kept_rows: int) -> tuple[Scores, Course]:
-        """The new rows' scores as users get them: no driver is blamed, and nothing expected follows a fault."""
+    def conclude(self, scores: Scores, values: np.ndarray, kept_rows: int) -> Course:
+        """Mend the new rows' scores in place: no driver is blamed, and nothing expected follows a fault."""
         assert self._pending is not None
         (followed, explained), self._pending = self._pending, None
         self._recent, verdicts = self._recent[-kept_rows:].copy(), followed.verdicts
         if scores.contributions is not None:
             scores.contributions[:, ~self.behaviour.watched] *= 0
-        if (expected := scores.expected) is not None:
-            expected += explained
-            if self.model.adapts and verdicts.correction.any():  # within its limit, a deviation is no fault
-                np.add(
-                    expected,
-                    followed.correction,
-                    out=expected,
-                    where=~(verdicts.suspect | verdicts.standing)[followed.verdict],
-                )
-            if self.model.adapts and len(better := self._better_known):
-                calm = ~(followed.astray & ~verdicts.suspect[followed.verdict]).any(axis=1)
-                rows = np.ix_(np.flatnonzero(calm & ~np.isnan(scores.score)), better)
-                expected[rows] = followed.normal[rows]
-            cells = np.nonzero(followed.astray)
-            reading, forecast, normal = values[cells], expected[cells], followed.normal[cells]
-            followed_it = (forecast - normal) / (reading - normal) > _FOLLOWED
-            expected[cells] = np.where(followed_it, normal, forecast)
+        if scores.expected is not None:
+            scores.expected[:] += explained
+            self._keep_normal(scores.expected, values, followed)
         judged = {self.model.standardised_limits.tobytes(): Judged(verdicts, self.tracker.judge.ledger)}
-        return replace(scores, expected=expected), Course(followed.normal, followed.verdict, followed.blocks, judged)
+        return Course(followed.normal, followed.verdict, followed.blocks, judged)
 
     def state(self) -> dict[str, Any]:
         return {"tracker": self.tracker.state(), "recent": self._recent}
@@ -120,6 +107,19 @@ class Baseline:
     def restore(self, state: dict[str, Any]) -> None:
         self.tracker.restore(state["tracker"])
         self._recent = state["recent"]
+
+    def _keep_normal(self, expected: np.ndarray, values: np.ndarray, followed: Followed) -> None:
+        """Mend the detector's expected values in place, where the normal ones are better."""
+        verdicts, at = followed.verdicts, followed.verdict
+        if self.model.adapts and verdicts.correction.any():  # within its limit, a deviation is no fault
+            np.add(expected, followed.correction, out=expected, where=~(verdicts.suspect | verdicts.standing)[at])
+        if self.model.adapts and len(self._better_known):
+            calm = ~(followed.astray & ~verdicts.suspect[at]).any(axis=1) & ~np.isnan(expected[:, 0])
+            cells = np.ix_(np.flatnonzero(calm), self._better_known)
+            expected[cells] = followed.normal[cells]
+        cells = np.nonzero(followed.astray)
+        reading, forecast, normal = values[cells], expected[cells], followed.normal[cells]
+        expected[cells] = np.where((forecast - normal) / (reading - normal) > _FOLLOWED, normal, forecast)
 
     def _accepted(self, stamps: np.ndarray, calendar: Calendar) -> np.ndarray | None:
         if not self.model.accepted:

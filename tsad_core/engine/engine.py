@@ -72,9 +72,7 @@ class Engine:
         self.tail = block[-(model.preparation.lookback + model.detector.context) :]
         self._wandered = Wandered(rows.level[-len(self.tail) :].copy(), rows.envelope)
         rows = rows.since(first)
-        scores, course = (
-            self.baseline.conclude(scores, rows.values, len(self.tail)) if self.baseline else (scores, None)
-        )
+        course = self.baseline.conclude(scores, rows.values, len(self.tail)) if self.baseline else None
         return Scored(new, rows, with_evidence(scores, rows, model), course)
 
     def state(self) -> dict[str, Any]:
