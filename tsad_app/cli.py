@@ -10,7 +10,7 @@ from importlib import import_module
 from tsad_app.commands import dashboard
 lazy from tsad_core import TsadError
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 COMMANDS = {  # each is a module in tsad_app.commands
     "setup": "Propose how to train on one long file, with reasons; and train so.",
     "train": "Train a model on healthy data.",

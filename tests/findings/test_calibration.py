@@ -72,3 +72,15 @@ def test_a_budget_of_one_keeps_a_long_fault_whole_though_it_breaks_up_near_its_t
     ((alarmed, events),) = sweep.alarms(np.array([sweep.threshold_within(1)]))
     assert events == 1
     assert 1890 < len(alarmed) < 1920
+
+
+def test_a_score_with_a_ceiling_keeps_its_threshold_within_reach():
+    spiky = np.where(np.arange(len(SCORES)) % 50 == 0, 150, SCORES)
+    assert 150 < calibrate(spiky, "tail", ceiling=256).threshold < 155 < calibrate(spiky, "tail").threshold
+
+
+@pytest.mark.parametrize("rows", [150, 300])
+def test_short_training_gives_few_false_events_and_still_sees_a_fault(rows):
+    monitor, new = tsad.fit(plant(rows, seed=1)), plant(6000, seed=51)
+    assert len(monitor.score(new).events) <= 2
+    assert monitor.score(with_offset(new, "heat", slice(100, 150), 4)).alarm[110:150].all()

@@ -13,7 +13,8 @@ from tsad_core.findings.policy import Policy
 
 def trace(score, blame, follows=None):
     rows = np.arange(len(score))
-    return Trace(rows, rows, np.array(score, float), rows >= 0 if follows is None else follows, np.array(blame, float))
+    score, follows = np.array(score, float), rows >= 0 if follows is None else follows
+    return Trace(rows, rows, score, follows, np.array(blame, float), score)
 
 
 def told(builder, whole, cuts=()):

@@ -47,10 +47,10 @@ def _tick(feed: Feed) -> None:
 
 def _now(feed: Feed) -> None:
     board, latest = feed.board, feed.board.recent.iloc[-1]
-    state, threshold = latest["state"], theme.number(board.monitor.policy.threshold)
+    state, threshold = latest["state"], theme.number(latest["threshold"])
     with st.container(horizontal=True, vertical_alignment="center", gap="large", border=True):
         tone, word = theme.STATE_COLOURS[state], f"{_SIGNS[state]} {state.capitalize()}"
-        if state == "normal" and latest["score"] > board.monitor.policy.threshold:
+        if state == "normal" and latest["score"] > latest["threshold"]:
             tone, word = theme.SELECTED, "△ High score<small>Too brief for an alarm so far</small>"
         if board.is_stale:
             tone, word = theme.STATE_COLOURS["no data"], f"? Not monitored<small>It was last {state}</small>"

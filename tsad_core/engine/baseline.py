@@ -1,6 +1,6 @@
 """The engine's use of normal behaviour: what is known about each row before the detector judges what is new."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from tsad_core.conditions import Blocks, Followed, Judge, Ledger, Tracker, Verdicts
 from tsad_core.engine.intake import Calendar
+from tsad_core.engine.lifting import Lifting
 from tsad_core.engine.model import TrainedModel
 from tsad_core.errors import TsadError
 from tsad_core.models.contract import Scores
@@ -63,6 +64,7 @@ class Baseline:
         self._better_known = (
             [] if spread is None else np.flatnonzero(watched & (self.behaviour.noise < _BETTER * spread))
         )
+        self._lifting, self._default_threshold = Lifting(), model.default_policy.threshold
         self._pending: tuple[Followed, np.ndarray] | None = None
 
     def follow(self, stamps: np.ndarray, calendar: Calendar, values: np.ndarray, usable: np.ndarray) -> np.ndarray:
@@ -101,12 +103,19 @@ class Baseline:
         judged = {self.model.standardised_limits.tobytes(): Judged(verdicts, self.tracker.judge.ledger)}
         return Course(followed.normal, followed.verdict, followed.blocks, judged)
 
+    def lifted(self, scores: Scores, course: Course) -> Scores:
+        """With the threshold's lift, on the rows where a condition stands."""
+        if not self.model.adapts:
+            return scores
+        standing = course.judged(self.model).verdicts.standing.any(axis=1)[course.verdict]
+        return replace(scores, lift=self._lifting.push(scores.score, standing, self._default_threshold))
+
     def state(self) -> dict[str, Any]:
-        return {"tracker": self.tracker.state(), "recent": self._recent}
+        return {"tracker": self.tracker.state(), "recent": self._recent, "lifting": vars(self._lifting)}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.tracker.restore(state["tracker"])
-        self._recent = state["recent"]
+        self._recent, self._lifting = state["recent"], Lifting(**state["lifting"])
 
     def _keep_normal(self, expected: np.ndarray, values: np.ndarray, followed: Followed) -> None:
         """Mend the detector's expected values in place, where the normal ones are better."""

@@ -73,6 +73,7 @@ class Engine:
         self._wandered = Wandered(rows.level[-len(self.tail) :].copy(), rows.envelope)
         rows = rows.since(first)
         course = self.baseline.conclude(scores, rows.values, len(self.tail)) if self.baseline else None
+        scores = self.baseline.lifted(scores, course) if self.baseline and course else scores
         return Scored(new, rows, with_evidence(scores, rows, model), course)
 
     def state(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ _LEAD = 2  # times the blame of any other sensor, which may well have been throw
 
 
 def with_evidence(scores: Scores, rows: PreparedRows, model: TrainedModel) -> Scores:
-    """Such a row scores far above the default threshold, and its sensor leads the blame."""
+    """Such a row scores far above the default threshold, which is not lifted there, and its sensor leads the blame."""
     if rows.marks is None:
         return scores
     evident = rows.evident & ~np.isin(model.sensors, model.drivers)
@@ -26,4 +26,6 @@ def with_evidence(scores: Scores, rows: PreparedRows, model: TrainedModel) -> Sc
         least = np.maximum(_LEAD * np.where(evident[at], 0, own).max(axis=1), abs(model.evident_score))
         blame[at] = np.where(evident[at], np.maximum(own, least[:, None]), own)
     scores.score[at] = np.fmax(scores.score[at], model.evident_score)
+    if scores.lift is not None:
+        scores.lift[at] = 1
     return replace(scores, contributions=blame)

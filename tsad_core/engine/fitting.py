@@ -66,7 +66,8 @@ def train[Model: TrainedModel](
     chosen = data.frame.index[replace(plan, off=None).healthy_rows(data, preparation.step)]
     period = str(chosen.min()), str(chosen.max())
     provenance = Provenance(seed, len(rows.values), *period, carry_over(data.options), notes)
-    monitor = into(model, preparation, scorer, calibrate(scores, detector.settings.calibration), scores, provenance)
+    policy = calibrate(scores, detector.settings.calibration, provenance.rows, detector.ceiling)
+    monitor = into(model, preparation, scorer, policy, scores, provenance)
     monitor = replace(monitor, behaviour=behaviour, adapts=adapts)
     monitor = monitor.limiting(monitor.given_limits)  # refuses one for a driver
     if budget is not None:

@@ -22,7 +22,7 @@ def stream_from_format_1(state: dict[str, Any], model: TrainedModel) -> dict[str
     if count:
         stamps, score, follows = (tracker["recent"][name] for name in ("stamps", "score", "follows"))
         blame = tracker["recent"].get("blame", np.full((count, len(model.sensors)), np.nan, np.float32))
-        events.kept = Trace(stamps, tracker["first"] + np.arange(count), score, follows, blame)
+        events.kept = Trace(stamps, tracker["first"] + np.arange(count), score, follows, blame, score)
     if events.kept and event:
         _reopen(events, events.kept, event, tracker["active"])
     scored_rows = tracker["first"] + count
@@ -38,7 +38,9 @@ def _reopen(events: EventBuilder, recent: Trace, event: dict[str, Any], active: 
     blame = np.zeros((count, recent.blame.shape[1]), np.float32)
     blame[0] = np.nan if event["blame"] is None else event["blame"]
     score = np.r_[event["peak"], np.full(count - 1, -np.inf)]
-    head = Trace(np.full(count, event["end"]), np.full(count, event["last_row"]), score, np.ones(count, bool), blame)
+    head = Trace(
+        np.full(count, event["end"]), np.full(count, event["last_row"]), score, np.ones(count, bool), blame, score
+    )
     events.kept = head.then(Trace(*(part[~within] for part in recent)))
     events.earlier = {name: event[name] for name in ("onset", "raised", "first_row", "peak_at")}
     size = float(np.nan_to_num(blame[0]).max())  # a sum over its rows, so no less than the worst of them

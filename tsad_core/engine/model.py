@@ -86,7 +86,9 @@ class TrainedModel:
 
     @property
     def default_policy(self) -> Policy:
-        return calibrate(self.healthy_scores, self.detector.settings.calibration)
+        return calibrate(
+            self.healthy_scores, self.detector.settings.calibration, self.provenance.rows, self.detector.ceiling
+        )
 
     @cached_property
     def evident_score(self) -> float:

@@ -42,6 +42,12 @@ class RowSeries(ABC):
         return pd.Series(self.scores.score, self.index, name="score", copy=False)
 
     @cached_property
+    def threshold(self) -> pd.Series:
+        """The policy's, or higher while a condition stands and scores have been high for days."""
+        lift = 1.0 if self.scores.lift is None else self.scores.lift.astype(float)
+        return pd.Series(self.monitor.policy.threshold * lift, self.index, name="threshold")
+
+    @cached_property
     def alarm(self) -> pd.Series:
         """True or false, under the alarm policy."""
         return pd.Series(self.state_codes == STATES.index("alarm"), self.index, name="alarm")
@@ -105,4 +111,4 @@ def traced(model: TrainedModel, scores: Scores, stamps: np.ndarray, first_row: i
     blame = scores.contributions
     if blame is None:
         blame = np.broadcast_to(np.float32(np.nan), (len(stamps), len(model.sensors)))
-    return Trace(stamps, first_row + np.arange(len(stamps)), scores.score, follows, blame)
+    return Trace(stamps, first_row + np.arange(len(stamps)), scores.score, follows, blame, scores.unlifted)

@@ -33,7 +33,7 @@ def tradeoff(result: ScoredData, labels: pd.Series | np.ndarray | None = None) -
 def sweep_of(result: ScoredData) -> Sweep:
     monitor = result.monitor
     blame = result.scores.contributions if monitor.event_builder().splits else None
-    return Sweep(result.scores.score, result.follows, monitor.policy, monitor.step, monitor.healthy_scores, blame)
+    return Sweep(result.scores.unlifted, result.follows, monitor.policy, monitor.step, monitor.healthy_scores, blame)
 
 
 def distributions(result: ScoredData) -> pd.DataFrame:

@@ -129,6 +129,10 @@ def score_figure(
         figure.add_trace(go.Scatter(events.update(legendgroup="Event"), **cap))
     hover = {"hovertemplate": "%{x}<br>Score %{y:,.3~r}<extra></extra>"}
     figure.add_traces(line_traces(axis.line(result.scores.score, rows) | hover, "Score", theme.ACCENT))
+    if (lift := result.scores.lift) is not None and (lift > 1).any():
+        lifted = axis.line(np.where(lift > 1, result.threshold, np.nan), rows)
+        line = {"color": theme.ALARM, "dash": "dot", "width": 1.2}
+        figure.add_trace(go.Scatter(lifted, mode="lines", line=line, name="Threshold on top of a condition"))
     if threshold:
         figure.add_trace(threshold_trace(figure, result.monitor.policy.threshold))
     return figure

@@ -27,6 +27,7 @@ class Trace(NamedTuple):
     score: np.ndarray
     follows: np.ndarray  # false after a gap
     blame: np.ndarray  # (rows, sensors); NaN where there is none
+    unlifted: np.ndarray  # the score, as it is held against the policy's threshold
 
     def then(self, later: Self) -> Self:
         return type(self)(*map(np.concatenate, zip(self, later, strict=True)))
@@ -48,7 +49,7 @@ class Found:
 
     def until(self, which: np.ndarray, stops: np.ndarray) -> np.ndarray:
         """Records of type EVENT: these events, as they were before the rows `stops`."""
-        (stamps, numbers, score, _, blame), (onset, raised, _) = self.trace, self.spans[which].T
+        (stamps, numbers, score, _, blame, _), (onset, raised, _) = self.trace, self.spans[which].T
         ranked = np.fmax(score, -np.inf)  # an unscored row is no peak
         peak = np.array([a + ranked[a:b].argmax() for a, b in zip(onset.tolist(), stops.tolist(), strict=True)], int)
         events = np.empty(len(which), EVENT)
@@ -84,7 +85,7 @@ class EventBuilder:
     def find(self, new: Trace) -> Found:
         """The alarm and the events, with these rows added. The builder does not change."""
         trace = new if self.kept is None else self.kept.then(new)
-        score = np.r_[np.inf, trace.score[1:]] if self.earlier else trace.score  # on, whatever the threshold is now
+        score = np.r_[np.inf, trace.unlifted[1:]] if self.earlier else trace.unlifted  # on, under any threshold
         alarm, spans = self.policy.episodes(score, trace.follows, self.step)
         if self.splits and len(spans):
             spans = self._split(trace, new, alarm, spans)
@@ -96,7 +97,7 @@ class EventBuilder:
         An event ends once no later alarm can merge into it.
         """
         found, changes = self.find(new), []
-        (_, _, score, follows, _), old = found.trace, len(found.alarm) - len(new.score)
+        (_, _, _, follows, _, score), old = found.trace, len(found.alarm) - len(new.score)
         rising = max(_after_last(~(score > self.policy.threshold)), _after_last(~follows) - 1)  # an alarm's onset?
         stop = found.spans[-1, 2] if len(found.spans) else None
         still_open = stop is not None and rising - stop <= self.policy.delays(self.step)[2] and follows[stop:].all()
@@ -138,7 +139,7 @@ class EventBuilder:
         old, blame = len(alarm) - len(new.score), self._with_recent(new.blame)
         began = trace.numbers[spans[:, 0]]
         began[0] = self.earlier["first_row"] if self.earlier else began[0]
-        rows = old + np.flatnonzero(alarm[old:] & (new.score > self.policy.threshold))
+        rows = old + np.flatnonzero(alarm[old:] & (new.unlifted > self.policy.threshold))
         rows = rows[trace.numbers[rows] - began[np.searchsorted(spans[:, 0], rows, "right") - 1] >= SURGE_ROWS]
         if not (cuts := first_of_each(rows[surges(blame, rows + len(blame) - len(alarm))])):
             return spans
@@ -148,7 +149,7 @@ class EventBuilder:
 
     def _tellings(self, found: Found, at: int, old: int) -> list[tuple[str, int]]:
         """The new rows at which an event is raised, and at which it has grown far worse than when last told."""
-        (_, numbers, score, _, blame), (onset, raised, stop) = found.trace, found.spans[at].tolist()
+        (_, numbers, score, _, blame, _), (onset, raised, stop) = found.trace, found.spans[at].tolist()
         goes_on = bool(self.earlier) and at == 0
         first = min(old, stop) if goes_on else onset
         sizes = blame[first:stop].max(axis=1)
@@ -168,7 +169,7 @@ class EventBuilder:
     def _fold(self, found: Found) -> None:
         """Let one row stand for the open event, up to the last row that held its alarm on."""
         trace, onset = found.trace, found.spans[-1, 0]
-        holding = found.alarm & ~self.policy.below(trace.score)
+        holding = found.alarm & ~self.policy.below(trace.unlifted)
         stop = max(_after_last(holding), onset + 1)
         (event,) = found.until(np.array([len(found.spans) - 1]), np.array([stop]))
         self.earlier = {name: int(event[name]) for name in ("onset", "raised", "first_row", "peak_at")}

@@ -66,4 +66,6 @@ class Board:
         self._ended = [*self._ended, *update.ended][-MOST_EVENTS:]
         if len(update):
             self._latest, self.rows = update, self.rows + len(update)
-            self.recent = pd.concat([self.recent if len(self.recent) else None, update.to_frame()]).tail(SHOWN_ROWS)
+            self.recent = pd.concat(
+                [self.recent if len(self.recent) else None, update.to_frame().assign(threshold=update.threshold)]
+            ).tail(SHOWN_ROWS)

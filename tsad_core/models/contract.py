@@ -24,6 +24,12 @@ class Scores:
     score: np.ndarray  # (rows,) finite; higher is more anomalous
     contributions: np.ndarray | None = None  # (rows, sensors); larger is more to blame
     expected: np.ndarray | None = None  # (rows, sensors), standardised
+    lift: np.ndarray | None = None  # (rows,) how many times the threshold is raised; the engine's, never a detector's
+
+    @property
+    def unlifted(self) -> np.ndarray:
+        """What is held against the policy's own threshold."""
+        return self.score if self.lift is None else self.score / self.lift
 
 
 class Detector(ABC):
@@ -44,6 +50,11 @@ class Detector(ABC):
     def context(self) -> int:
         """How many earlier rows a score can depend on: `warmup`, plus any smoothing."""
         return self.warmup
+
+    @property
+    def ceiling(self) -> float:
+        """The highest score that it can give."""
+        return np.inf
 
     @abstractmethod
     def fit(self, healthy: Healthy, seed: int, report: Reporter) -> None:

@@ -64,6 +64,7 @@ def _stretches(rows: np.ndarray) -> list[tuple[int, int, int]]:
         spans = streak_bounds(furthest > 0.5)
         far = np.r_[0, np.cumsum(furthest > 1)]
         spans = spans[far[spans[:, 1]] - far[spans[:, 0]] >= _LEAST_GROUPS]
+        spans = spans[(spans[:, 0] > 0) & (spans[:, 1] < len(levels))]  # one that is cut off may be no short one
         before, trusted = trusted, ~cover(spans, len(levels))
         if trusted.all() or trusted.mean() < 1 - _MOST_SHARE:
             return []

@@ -51,6 +51,11 @@ class RRCF(Detector):
     def warmup(self) -> int:
         return self.settings.shingle - 1
 
+    @property
+    def ceiling(self) -> float:
+        """A point can displace no more than a whole tree."""
+        return np.inf if self.settings.measure == "aws" else self.forest.corners.shape[1] / 3
+
     def fit(self, healthy: Healthy, seed: int, report: Reporter) -> None:
         trees, shingle = self.settings.trees, self.settings.shingle
         ends = healthy.training_rows(self.warmup)
