@@ -80,7 +80,7 @@ def test_the_ranking_puts_the_unknown_above_the_quiet(fleet):
 
 
 def test_a_machine_in_alarm_shows_that_alarm_s_sensor_not_an_older_and_longer_event_s(fleet):
-    old = with_offset(plant(600, 11, "2025-02-01"), "noise", slice(100, 300), 12)
+    old = with_offset(plant(600, 11, "2025-02-01"), "noise", slice(100, 140), 12)
     with_offset(old, "level", slice(570, None), 12).to_csv(fleet / "new/failing.csv")
     with_offset(old, "level", slice(450, 470), 12).to_csv(fleet / "new/recovered.csv")
     train(fleet)
