@@ -62,6 +62,7 @@ def test_from_the_first_screen_to_a_plan_that_survives_a_reload(start_server, vi
     parts = [text_file("a.csv", frame[:800].to_csv(**german)), text_file("b.csv", frame[800:].to_csv(**german))]
     page = upload(tab, readings=parts, labels=text_file("faults.csv", "start,end\n2025-01-01 12:00,2025-01-01 12:09\n"))
     left = page.locator(".st-key-amount-left")
+    open_tab(tab, "Healthy data")
     expect(left).to_contain_text("1,490 healthy rows")
 
     tab.choose("Off while", "speed")

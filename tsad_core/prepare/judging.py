@@ -33,6 +33,10 @@ class Judging:
         return [(at, name, tag) for at, (name, tag) in enumerate(self.tags.items()) if not tag.is_plain]
 
     @cached_property
+    def stepwise(self) -> np.ndarray:
+        return np.flatnonzero([tag.is_stepwise for tag in self.tags.values()])
+
+    @cached_property
     def lookback(self) -> int:
         return self.shifts.lookback + max(tag.lookback for tag in self.tags.values())
 

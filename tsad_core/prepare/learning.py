@@ -110,7 +110,7 @@ def learn_preparation(scaled: Scaled, *, fill: bool) -> tuple[Preparation, Healt
     words = data.units, data.descriptions
     preparation = Preparation(sensors, step, plan, tags, scaling, shifts, wandering, stand_ins, *words)
     allowance = scaled.states * _SETTING_ALLOWANCE
-    for at in np.flatnonzero([tags[name].is_stepwise for name in sensors]):  # on average, it is half a jump behind
+    for at in preparation.judging.stepwise:  # on average, it is half a jump behind
         jumps = np.square(np.diff(values[:, at]))
         allowance[at] += jumps[jumps > 0].sum() / max(1, 2 * np.count_nonzero(jumps > 0))
     values, history = _usable_rows(values, elapsed, preparation, fill)

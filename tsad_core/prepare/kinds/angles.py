@@ -110,7 +110,7 @@ def find_angle(seen: np.ndarray, words: set[str], is_certain: bool = False) -> A
 def _wraps(turns: np.ndarray) -> bool:
     """Its longest leaps cross the seam, with readings spread up to both sides. Switching on and off piles them up."""
     leaps = np.abs(np.diff(turns))
-    crossings, halfway = np.count_nonzero(leaps > 0.8), np.count_nonzero(np.abs(leaps - 0.5) < 0.1)
+    crossings, halfway = int(np.sum(leaps > 0.8)), int(np.sum(np.abs(leaps - 0.5) < 0.1))
     if crossings < max(2, 2 * halfway):
         return False
     around = (turns + 0.5) % 1 - 0.5

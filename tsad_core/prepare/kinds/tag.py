@@ -99,7 +99,7 @@ class Tag:
     @property
     def is_stepwise(self) -> bool:
         """At the model's step it rests between readings, and then jumps."""
-        return self.period >= 2
+        return self.period >= 2 or (self.is_plain and self.hold == math.inf)
 
     def binned(self, readings: np.ndarray, firsts: np.ndarray) -> np.ndarray:
         """One reading for each bin of rows. The bins start at the positions `firsts`."""
