@@ -102,8 +102,10 @@ def _training_flags(keywords: Mapping[str, Any]) -> Iterator[list[str]]:
                 yield from ([f"--{name.removesuffix('s')}", *map(str, span)] for span in value)
             case "screen":
                 yield from [] if value else [["--no-screen"]]
-            case "actions" | "kinds" | "calculated":
+            case "actions" | "kinds" | "calculated" | "limits":
                 yield from (_flag(name.removesuffix("s"), f"{sensor}={text}") for sensor, text in value.items())
+            case "drivers":
+                yield from (_flag("driver", sensor) for sensor in value)
             case "groups":
                 yield from (_flag("group", joined(group, ",")) for group in value)
             case "prior":

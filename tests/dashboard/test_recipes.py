@@ -20,6 +20,8 @@ KEYWORDS = {
     "ranges": [["2025-01-01 01:00:00", "2025-01-01 23:00:00"]],
     "exclude": [["2025-01-01 05:00:00", "2025-01-01 06:00:00"]],
     "step": "2min",
+    "drivers": ["flow"],
+    "limits": {"-it's $hot": 2.5},
     "groups": [["flow", "power"]],
     "prior": [["power", "-it's $hot"]],
 }

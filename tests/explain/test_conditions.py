@@ -1,5 +1,6 @@
 """A condition's sentence, chart and notes."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -80,6 +81,26 @@ def test_a_deviation_that_comes_and_goes_is_not_said_to_have_stood():
     joined = result.conditions.iloc[-1:].assign(first_row=400, raised_row=420, onset=400)
     vars(result)["conditions"] = joined
     assert "pressure has at times read up to 0.5" in result.condition(joined.index[0]).sentence
+
+
+def test_an_event_on_top_of_a_condition_starts_from_its_own_step_and_tells_of_both():
+    result = pressure_off_by(np.repeat([0, 0.4, 2.4, 0.4], [500, 2000, 10, 200]))
+    sentence = result.explain(int(result.events.index[-1])).sentence
+    assert sentence.startswith("From row 2500, pressure read high")
+    assert re.search(
+        r"pressure has had a condition since row (49|50)\d, and already read 0\.[34]\d above normal", sentence
+    )
+
+
+def test_a_counters_chart_shows_its_rate():
+    def metered(frame, loss=0.0):
+        return frame.assign(total=(frame["flow"] + 0.3 * frame["noise"] - loss).cumsum()).drop(columns="noise")
+
+    result = tsad.fit(metered(plant(3000)), "pca", drivers=["flow"]).score(metered(plant(400, 1), 8))
+    lines = {trace.name: np.nanmean(trace.y) for trace in deviation_figure(result, "total", (200, 400)).data}
+    assert lines["Expected"] == pytest.approx(120, abs=3) and lines["Expected"] - lines["Measured"] == pytest.approx(
+        8, abs=0.5
+    )
 
 
 def test_accepting_from_where_it_settled_ends_a_condition():

@@ -64,6 +64,10 @@ def add_training(parser: argparse.ArgumentParser) -> None:
     healthy.add_argument("--no-screen", action="store_true", help="also learn short periods that look like faults")
     healthy.add_argument("--off", metavar="RULE", help='when the machine is off, such as "speed < 200 for 30min"')
     healthy.add_argument("--step", metavar="TIME", help="resample to this step, such as 10min")
+    healthy.add_argument(
+        "--driver", action="append", default=[], metavar="SENSOR", help="load or weather, never blamed"
+    )
+    add_pairs(healthy, "--limit", "the lasting deviation that matters, in the sensor's units", "SENSOR=SIZE")
     add_pairs(healthy, "--action", f"what to do with a sensor: {', '.join(ACTIONS)}", "SENSOR=ACTION")
     add_pairs(healthy, "--kind", f"a sensor's kind of tag: {', '.join(KINDS)}", "SENSOR=KIND")
     add_pairs(healthy, "--calculated", 'a tag worked out from others, such as "rise=outlet - inlet"', "NAME=FORMULA")
@@ -86,6 +90,8 @@ def training_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
         "screen": not arguments.no_screen,
         "off": arguments.off,
         "step": arguments.step,
+        "drivers": arguments.driver,
+        "limits": {sensor: _limit(sensor, size) for sensor, size in arguments.limit},
         "actions": dict(arguments.action),
         "kinds": dict(arguments.kind),
         "calculated": dict(arguments.calculated),
@@ -135,6 +141,13 @@ def check_outputs(arguments: argparse.Namespace, outputs: Iterable[Path | None],
         if not path.parent.is_dir() or (path.exists() and not path.is_file()):
             raise tsad.TsadError(f"Cannot write {path}: give a file name in a folder that exists.")
         taken.append(path)
+
+
+def _limit(sensor: str, size: str) -> float:
+    try:
+        return float(size)
+    except ValueError as error:
+        raise tsad.TsadError(f"The limit for {sensor} must be a number, such as 4.5, not {size!r}.") from error
 
 
 def _same_file(one: Path, other: Path) -> bool:

@@ -114,10 +114,6 @@ class ScoredData(RowSeries):
         """`expected` for some row positions, without working out the rest."""
         return self._in_units(self.scores.expected, start, stop)
 
-    def normal_between(self, start: int, stop: int) -> pd.DataFrame | None:
-        """`normal` for some row positions, without working out the rest."""
-        return self._in_units(self.course.normal if self.course else None, start, stop)
-
     def offsets_at(self, positions: np.ndarray) -> pd.DataFrame:
         """`offsets` at some row positions, without working out the rest."""
         assert self.course is not None

@@ -18,6 +18,7 @@ _MOST_MOVERS = 4
 _ROWS_BEFORE = 300
 _JUST_BEFORE = 10  # rows
 _SENSIBLE = 0.05  # standard deviations
+_CLEARLY = 2  # bands; the offset is itself known only roughly
 _FOLLOWED = 3  # times as far beyond the healthy range as from the model's value
 
 
@@ -114,10 +115,21 @@ def sensor_departure(result: ScoredData, at: int, start: int, stop: int) -> tupl
         left, by_model = _departure(result, at, slice(first, stop), start - first)
         if left is None:
             return None, None
+        if reach == _ROWS_BEFORE and (onset := _onset_on_top(result, at, slice(first, stop), start - first)):
+            left = left._replace(onset=onset)
         if left.onset > 0 or start - first < reach:
             left = Departure(left.direction, first + left.onset, first + left.furthest)
             return left, _reading(result, at, slice(first, stop), left.furthest, by_model)
         reach *= 8
+
+
+def standing_condition(result: ScoredData, at: int, row: int) -> tuple[int, float] | None:
+    """The first row of the sensor's condition and its offset then, if one was raised before this row and stands."""
+    own = result.conditions[result.conditions["sensor"] == result.monitor.sensors[at]]
+    firsts = own["first_row"][(own["raised_row"] < row) & (row <= own["last_row"])]
+    if firsts.empty or np.isnan(offset := result.offsets_at(np.array([row - 1])).iloc[0, at]):
+        return None
+    return int(firsts.iloc[0]), float(offset)
 
 
 def lead_in(result: ScoredData, start: int, most: int = _ROWS_BEFORE) -> int:
@@ -160,6 +172,18 @@ def _departure(result: ScoredData, at: int, rows: slice, start: int) -> tuple[De
         if followed or (opposed and abs(outside[strayed.furthest]) > 1 and at not in result.rows.wandering):
             return left, False
     return strayed, True
+
+
+def _onset_on_top(result: ScoredData, at: int, rows: slice, start: int) -> int | None:
+    """Where a sensor with a condition clearly left even its standing offset, if it did."""
+    standing, band = standing_condition(result, at, rows.start + start), result.band
+    if standing is None or band is None or not deviation.has_expected(result):
+        return None
+    strays = deviation.from_expected(result, rows, np.array([at]))[:, 0] - standing[1] / band.iloc[at]
+    before = np.abs(np.nan_to_num(strays[: start + 1]))
+    strays /= max(1, float(np.quantile(before, 0.95)))  # a condition may come with wider swings
+    on_top = departure(strays, start)
+    return on_top.onset if on_top and abs(strays[on_top.furthest]) > _CLEARLY else None
 
 
 def _from_expected(result: ScoredData, at: int, rows: slice, start: int) -> Departure | None:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from tsad_core.engine.scored import ScoredData
 from tsad_core.explain.deviation import blame
-from tsad_core.explain.facts import Reading, SensorFacts, first_judged
+from tsad_core.explain.facts import Reading, SensorFacts, first_judged, standing_condition
+from tsad_core.explain.lasting import Wording
 from tsad_core.explain.similar import Match
 from tsad_core.prepare.timeline import describe_rows
 from tsad_core.review import VERDICTS
@@ -26,6 +27,10 @@ def sentences(
         states = " or ".join(result.state.iloc[start:stop].unique())
         return [f"These rows have no score ({states}), so there is nothing to explain."]
     said = [_lead(result, start, cast[0]), *(_other(result, other, cast[0]) for other in cast[1:])]
+    if standing := standing_condition(result, result.monitor.sensors.index(cast[0].name), start):
+        words = Wording.at_end(result, cast[0].name)
+        began, off = words.when(result.index[standing[0]]), words.off(standing[1])
+        said.append(f"{cast[0].name} has had a condition since {began}, and already read {off} normal.")
     if is_event and (since := cast[0].since) is not None and since != start:
         said.append(_beginning(result, start, since, cast[0]))
     return said + ([_resemblance(result, start, precedent)] if precedent else [])

@@ -45,10 +45,10 @@ def conditions_table(conditions: pd.DataFrame) -> pd.DataFrame:
 
 
 def expected_table(result: ScoredData) -> pd.DataFrame:
-    """What each sensor should have read, in its own units. Drivers are left out."""
+    """What each sensor should have read, in its own units. Drivers and states are left out."""
     if result.normal is None:
         raise TsadError("This model has not learnt what each sensor should read. Train it again for expected values.")
-    return row_table(result.normal.drop(columns=result.monitor.drivers))
+    return row_table(result.normal[list(result.monitor.limits)])
 
 
 def filled_table(result: ScoredData) -> pd.DataFrame:

@@ -124,7 +124,7 @@ def deviation_figure(
     units, room = {sensor: judged_unit(result, result.monitor.sensors.index(sensor))}, 0.2 * (high - low)
     window = describe_rows(_window(result), result.monitor.step)
     titles = [
-        panel_title(theme.sensor_title(sensor, result.data.units, result.data.descriptions), 0, 0.93, averaged),
+        panel_title(theme.sensor_title(sensor, units, result.data.descriptions), 0, 0.93, averaged),
         panel_title(
             theme.sensor_title("Lasting deviation", {"Lasting deviation": units[sensor]}), 0, 0.42, f"over {window}"
         ),
@@ -192,10 +192,13 @@ def _means(
     if width > 1 and stop - start >= 20 * window:
         width = -(-width // window) * window
     at, scaling = result.monitor.sensors.index(sensor), result.monitor.preparation.scaling
-    normal = result.normal_between(start, stop)
-    assert normal is not None
-    expected = normal[sensor].to_numpy(float)
-    measured = result.rows.values[start:stop, at] * scaling.scale[at] + scaling.mean[at]
+    assert result.course is not None
+    judged = result.rows.values[start:stop, at]
+    if result.monitor.kinds[sensor] == "counter" or sensor not in result.data.frame:
+        measured = judged * scaling.scale[at] + scaling.mean[at]
+    else:
+        measured = result.data.frame[sensor].to_numpy(float)[start:stop]
+    expected = measured - (judged - result.course.normal[start:stop, at]) * scaling.scale[at]
     known = ~(np.isnan(expected) | result.rows.missing[start:stop, at])
     firsts = np.union1d(np.arange(start, stop, width), axis.breaks(rows)) - start
     counts = np.add.reduceat(known, firsts, dtype=int)
