@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from tsad_app.commands.names import joined
+from tsad_app.name_lists import joined
 from tsad_core import Monitor
 
 MODEL_FILE, EDGES_FILE = "model.tsad", "edges.csv"

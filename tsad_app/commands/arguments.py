@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import tsad_core as tsad
-from tsad_app.commands.names import parted, renaming
+from tsad_app.name_lists import parted, renaming
 from tsad_core.api import tuned
 from tsad_core.findings import Policy
 from tsad_core.ingest import OPTIONS, checked
