@@ -104,6 +104,14 @@ def test_each_source_that_ends_gives_the_whole(saved, long):
     assert_joined([piece.frame for piece in [*queries, reader.finish()] if len(piece)], whole.frame)
 
 
+def test_chunks_hold_a_valve_that_moves_in_bursts(saved):
+    times = pd.date_range("2025-03-11", periods=200, freq="min")
+    rows = (f"{time},{tag},{n}\n" for n, time in enumerate(times) for tag in "av" if tag == "a" or n % 40 < 8)
+    path = saved("time,tag,value\n" + "".join(rows))
+    assert_joined(pieces := drained(FileChunks(path, rows=30)), read(path).frame)
+    assert pieces[-1]["v"].iloc[-1] == 167
+
+
 def test_chunks_and_slices_resume(saved):
     path = saved(HEADER + "".join(LINES))
     for make in (lambda at: FileChunks(path, rows=40, cursor=at), lambda at: Slices(WIDE, 40, cursor=at)):

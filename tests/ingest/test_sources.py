@@ -222,6 +222,11 @@ def test_one_file_settles_the_dates_of_another(saved):
     assert data.options["day_first"] is True
 
 
+def test_joined_files_keep_their_states_and_what_is_beyond_the_range(saved):
+    data = read([saved("time,a,mode\n2025-03-11,1.5,Auto\n"), saved("time,A,mode\n2025-03-12,>9,Hand\n")])
+    assert (list(data.states["mode"]), data.out_of_range.to_dict("list")) == (["Auto", "Hand"], {"a": [0, 1]})
+
+
 def test_files_of_different_machines_are_not_joined(saved):
     with pytest.raises(TsadError, match="different machines"):
         read([saved(CSV), saved((FRAME + 1).to_csv())])

@@ -44,6 +44,12 @@ def joined(parts: list[Dataset]) -> Dataset:
     choices.count(sum(any(name not in part.frame for part in parts) for name in names), "sensor", "Some files lack {}.")
     labelled = any(part.labels is not None for part in parts)
     labels = placing.values(_end_to_end([part.labels for part in parts], parts), "max")
+    flags = [pd.DataFrame() if part.out_of_range is None else part.out_of_range for part in parts]
+    beyond = {name: _end_to_end([own.get(name) for own in flags], parts) for own in flags for name in own}
+    beyond = {name: np.nan_to_num(placing.values(sides, "last")).astype(np.int8) for name, sides in beyond.items()}
+    states: dict[str, dict[str, float]] = {}
+    for part in parts:
+        states |= {name: states.get(name, {}) | own for name, own in part.states.items()}
     return Dataset(
         pd.DataFrame(values.T, index, names, copy=False),
         labels=pd.Series(labels, index, name="label") if labelled else None,
@@ -52,6 +58,8 @@ def joined(parts: list[Dataset]) -> Dataset:
         descriptions={name: text for part in parts for name, text in part.descriptions.items()},
         options=_shared_options(parts),
         notes=tuple(choices.notes),
+        states=states,
+        out_of_range=pd.DataFrame(beyond, index) if beyond else None,
     )
 
 
@@ -68,11 +76,14 @@ def _with_shared_names(parts: list[Dataset]) -> list[Dataset]:
 
 
 def _respelt(part: Dataset, spelling: dict[str, str]) -> Dataset:
+    flags = part.out_of_range
     return replace(
         part,
         frame=part.frame.rename(columns=lambda name: spelling[name.casefold()]),
         units={spelling[name.casefold()]: unit for name, unit in part.units.items()},
         descriptions={spelling[name.casefold()]: text for name, text in part.descriptions.items()},
+        states={spelling[name.casefold()]: own for name, own in part.states.items()},
+        out_of_range=None if flags is None else flags.rename(columns=lambda name: spelling[name.casefold()]),
     )
 
 
@@ -119,5 +130,8 @@ def _shared_options(parts: list[Dataset]) -> dict[str, Any]:
     shared = {
         name: value for name, value in parts[0].options.items() if all(p.options.get(name) == value for p in parts)
     }
+    names = dict.fromkeys(name for part in parts for name in part.on_change)
+    if on_change := [name for name in names if all(name in part.frame for part in parts)]:
+        shared["on_change"] = on_change
     orders = {part.options["day_first"] for part in parts if "day_first" in part.options}
     return shared | ({"day_first": orders.pop()} if len(orders) == 1 else {})

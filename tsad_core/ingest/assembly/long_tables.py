@@ -83,7 +83,8 @@ class Tags:
             if not sensors.add(name, cells.gather(rows), own, None if bad is None else bad[rows]):
                 continue
             reports = np.flatnonzero(own.values(np.ones(len(rows)), "last") == 1)
-            may_guess = name not in on_change and not choices.firm("on_change") and not self._in_pieces
+            shows_enough = not self._in_pieces or (self.holds[name].age is None and placing.size >= 10 * PATIENCE)
+            may_guess = shows_enough and name not in on_change and not choices.firm("on_change")
             on_change += [name] if may_guess and is_on_change(reports, placing.size) else []
             merged += len(rows) - len(reports)
             filled = self.holds[name].fill(sensors.values[len(sensors.names) - 1], reports, name in on_change, runs)

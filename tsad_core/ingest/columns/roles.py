@@ -124,15 +124,15 @@ class _Finder:
         self.set_aside(list(dict.fromkeys(elapsed + times)), "of other times" if self.roles.time else "of times")
 
     def find_calendar(self) -> None:
-        if not self.roles.time:
+        names = [name for name, cells in self.free.items() if not (numbers_in(cells.head(20)) % 1).any()]
+        if not (names and self.roles.time):
             return
         rows, fields = np.unique(np.linspace(0, len(self.table) - 1, 500).astype(int)), []
         if len(rows) > 20:
             with suppress(TsadError):
                 written = {name: self.table.columns[name].gather(rows) for name in self.roles.time}
                 fields = calendar_fields(parse_times(written, Choices(self.choices.given, self.choices.hints)))
-        names = [name for name in self.free if fields or words.calendar_range(name)]
-        names = [name for name in names if not (numbers_in(self.free[name].head(20)) % 1).any()]
+        names = [name for name in names if fields or words.calendar_range(name)]
         parts = [name for name in names if is_calendar_part(name, self.free[name].gather(rows), fields)]
         self.set_aside(parts, "with a part of the time")
 

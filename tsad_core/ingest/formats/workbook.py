@@ -48,7 +48,10 @@ def _scan(archive: zipfile.ZipFile, name: str) -> bool:
             place = found.str.extract_groups(r"""r=["']([A-Z]*)([0-9]+)""").struct.unnest()
             letters = place["1"].unique().to_list()
             numbers = (sum((ord(letter) - 64) * 26**n for n, letter in enumerate(text[::-1])) for text in letters)
-            rows, columns = max(rows, int(place["2"].cast(pl.Int64).sort().last() or 0)), max([columns, *numbers])
+            rows, columns = (
+                max(rows, int(place["2"].cast(pl.Int64).to_numpy().max(initial=0))),
+                max([columns, *numbers]),
+            )
             cells += len(found)
     if rows * columns > max(10**7, 50 * cells):
         raise TsadError(
