@@ -20,8 +20,9 @@ from tsad_core.prepare.timeline import describe_rows
 
 _SAMPLE_ROWS = 4000  # a lasting deviation changes slowly, so these say as much as all rows
 _PERIODS = {"weeks": 7 * 86400, "days": 86400, "hours": 3600, "minutes": 60}  # in seconds
-_LEAST_COLUMNS = 8
+_LEAST_COLUMNS = 5
 _UNTIMED_COLUMNS = 30
+_MOST_SPACED = 60  # with more columns, the gaps between them would take up the chart
 _FIRST_MONDAY = 4 * 86400 * 10**6  # in microseconds since 1970
 _MOST_LIMITS = 4  # where the colours are deepest
 _COLOURS = [  # faint within the limit, with a step at it
@@ -62,7 +63,7 @@ def health_figure(
         text=[_hover_texts(result, sensor, offsets[sensor]) for sensor in sensors],
         zmin=-_MOST_LIMITS,
         zmax=_MOST_LIMITS,
-        xgap=1,
+        xgap=int(len(edges) <= _MOST_SPACED),
         ygap=2,
         colorscale=_COLOURS,
         colorbar={"thickness": 10, "tickvals": [-3, 0, 3], "ticktext": ["Below", "Normal", "Above"], "outlinewidth": 0},
