@@ -249,3 +249,10 @@ def test_drift_tells_what_a_sensor_reads_at_the_end():
     assert "level reached 540 in its last readings, after about 55." in drift(monitor.score(new))["message"]["level"]
     new.iloc[-30:, 4] = plant(30)["level"].to_numpy()
     assert drift(monitor.score(new)).empty
+
+
+def test_a_sentence_starts_from_a_step_and_not_from_a_graze_just_before_it():
+    result = tsad.fit(plant(step=None), "pca").score(with_offset(plant(400, 1, step=None), "heat", slice(200, 230), 9))
+    expected = result.rows.values.copy()
+    expected[195:230, 3] -= np.r_[np.full(5, 2), np.full(30, 9)]
+    assert alarming(with_scores(result, expected=expected), 200, 230).explain(1).sentence.startswith("From row 200,")

@@ -57,7 +57,9 @@ class SensorFacts:
     @property
     def since(self) -> int | None:
         """The row that a sentence about it starts from."""
-        return self.onset if self.direction else self.moved_at
+        if self.onset is None or self.furthest is None:
+            return self.moved_at
+        return min(max(self.onset, self.first_sign or 0), self.furthest.row)
 
     @property
     def first_sign(self) -> int | None:

@@ -90,12 +90,12 @@ def between(result: ScoredData, first: int, second: int) -> str:
 
 def _lead(result: ScoredData, start: int, leader: SensorFacts) -> str:
     name, index = _named(leader), result.data.frame.index
-    if leader.direction and leader.furthest and leader.onset is not None:
-        onset, reading = index[leader.onset], leader.furthest
+    if leader.direction and leader.furthest and leader.since is not None:
+        onset, reading = index[leader.since], leader.furthest
         measured, usual = compared(reading, leader.unit)
         against = f"healthy readings were {usual}" if reading.expected is None else f"{usual} was expected"
-        at = "" if reading.row == leader.onset else f" at {_when(index[reading.row], onset)}"
-        unknown_before = " or earlier" * first_judged(result, leader.name, leader.onset)
+        at = "" if reading.row == leader.since else f" at {_when(index[reading.row], onset)}"
+        unknown_before = " or earlier" * first_judged(result, leader.name, leader.since)
         did = leader.did or _WENT[leader.direction]
         return f"From {_when(onset)}{unknown_before}, {name} {did}: {measured}{at}, where {against}."
     if leader.move and leader.moved_at is not None:
