@@ -96,6 +96,12 @@ def test_a_deviation_the_other_way_is_another_condition():
     assert list(result.conditions["peak"]) == pytest.approx([8, -6], abs=0.3) and told(result)[503:].all()
 
 
+@pytest.mark.parametrize("sensor", ["S0", "S1"])
+def test_of_two_sensors_the_one_that_moved_is_named(sensor):
+    result = tsad.fit(loaded(3000, 1, 2), "pca").score(plus(loaded(3000, 2, 2), sensor, 5, 500))
+    assert list(result.conditions["sensor"]) == [sensor]
+
+
 def test_two_faults_are_two_conditions_with_their_own_sizes():
     conditions = trained().score(plus(HOT, "S3", -3, 1500)).conditions
     assert conditions.set_index("sensor")["offset"].to_dict() == pytest.approx({"S1": 8, "S3": -3}, abs=0.2)

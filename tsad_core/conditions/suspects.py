@@ -12,6 +12,7 @@ from tsad_core.conditions.deviations import Deviations, deviations, positions
 _BLIND_BLOCKS = 3  # of a window; a median shrugs off fewer
 _MOST_PICKS = 8  # in one block
 _LEAST_REACH = 0.03  # of a sensor's spread
+_FEW = 3  # sensors
 _FIRST_LOOK = 16  # blocks
 
 
@@ -50,7 +51,8 @@ class Suspects:
 
     def _settle(self, window: Blocks, blind: np.ndarray, found: Deviations) -> Deviations:
         """Release those that are cleared. Then, while any sensor is beyond its limit, set the oddest aside."""
-        behaviour = self.behaviour
+        behaviour, readings = self.behaviour, window.means[:, : len(blind)]
+        moved, swing = np.nan_to_num(readings[-1] - readings[0]), np.ptp(behaviour.edges, axis=0) / 2
         if found.cleared.any():
             self.flags = self.flags & ~found.cleared[0]
             found = self._look(window, blind)
@@ -61,8 +63,9 @@ class Suspects:
             if (measured := able & ~behaviour.calculated).any():
                 able = measured
             reach = behaviour.without(positions(self.flags | blind))[0].reach + _LEAST_REACH * behaviour.unit
-            # Of two that contradict each other, suspect the one whose own reading is odd.
-            oddness = np.hypot(found.close[0] / reach, 2 * found.level[0] / np.ptp(behaviour.edges, axis=0))
+            oddness = np.hypot(found.close[0] / reach, found.level[0] / swing)
+            if len(blind) <= _FEW:  # no others can decide, so suspect the one whose own reading has gone that way
+                oddness *= 1 + np.clip((found.level[0] + moved) * np.sign(found.close[0]) / swing, 0, 2) / 2
             picks = min(able.sum(), beyond.sum(), max(1, self.flags.sum() // 4))
             self.flags = self.flags.copy()
             self.flags[np.argsort(np.where(able, -oddness, np.inf))[:picks]] = True
