@@ -91,6 +91,8 @@ class Misleading:
     def __call__(self, errors: np.ndarray, rows: int) -> np.ndarray:
         """(rows, sensors): by how many usual squared errors the neighbours made each forecast worse, over `rows`."""
         found, squares = np.zeros_like(errors[:, 0]), np.square(errors[..., self.sensors]) / self.error_variance
+        if not len(self.sensors):
+            return found
         worse = trailing_mean((squares[:, 0] - squares[:, -1]).clip(-_MISLED_MOST, _MISLED_MOST), rows)
         worse *= np.minimum(np.arange(1, len(errors) + 1) / rows, 1)[:, None]  # a stretch's first rows prove little
         still = trailing_mean(squares[:, 0], min(_MISLED_LATEST, rows))
