@@ -6,11 +6,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from tsad_app.locations import workspace
-from tsad_app.plans import change_plan
+from tsad_app.plans import add_periods, change_plan, written
 from tsad_app.sections import off_rule
 from tsad_app.text import notice, telling_errors
 from tsad_app.widgets import bound, releasable
@@ -80,9 +79,7 @@ def under(dataset: str, read: Dataset, plan: Plan, telling: Sequence[str] = ()) 
 
 def mark(choice: Choice, kind: str, rows: RowSpan) -> None:
     """Add a dragged period to the plan's `ranges` or `exclude`."""
-    index = choice.data.frame.index[rows[0] : rows[1]]
-    span = [_written(index.min()), _written(index.max())] if choice.data.has_time else [rows[0], rows[1] - 1]
-    _change_spans(choice, kind, add=span)
+    add_periods(choice.id, kind, choice.data, [rows])
 
 
 def amount_left(choice: Choice, lead: str = "") -> None:
@@ -162,7 +159,7 @@ def _periods(choice: Choice) -> None:
 
 def _edit_span(choice: Choice, kind: str, old: list[Any], at: int, typed: str) -> None:
     time = read_time(typed, choice.data, end=at == 1)
-    span = [*old[:at], _written(time) if isinstance(time, pd.Timestamp) else time, *old[at + 1 :]]
+    span = [*old[:at], written(time), *old[at + 1 :]]
     span_rows(choice.data.frame.index[:1], [(span[0], span[1])])  # refuses one that ends before it starts
     _change_spans(choice, kind, add=span, remove=old)
 
@@ -175,11 +172,6 @@ def _change_spans(choice: Choice, kind: str, add: list[Any] | None = None, remov
         return sorted([*(span for span in spans if span not in (add, remove)), *filter(None, [add])])
 
     change_plan(choice.id, kind, change, [])
-
-
-def _written(time: pd.Timestamp) -> str:
-    """By the plant's wall clock, with an offset only in the second pass of an hour that comes twice."""
-    return str(time if time.fold else time.tz_localize(None))
 
 
 def _resampling(choice: Choice, own: int) -> None:

@@ -12,3 +12,21 @@ function loadPlotly(address) {
 function add(parent, tag, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
+
+class Chart {
+  resize() {
+    if (this.plot.offsetWidth !== this.plot._fullLayout.width) this.Plotly.relayout(this.plot, { autosize: true });
+  }
+
+  setMode(mode) {
+    this.mode = mode;
+    this.Plotly.relayout(this.plot, { dragmode: mode });
+    this.showMode();
+  }
+
+  remove() {
+    this.sizes.disconnect();
+    this.Plotly?.purge(this.plot);
+    this.root.remove();
+  }
+}

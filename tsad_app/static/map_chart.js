@@ -42,8 +42,9 @@ function fitLabels(points, { labels, order }, font, titles, [width, height]) {
   return placed;
 }
 
-class MapChart {
+class MapChart extends Chart {
   constructor(parent) {
+    super();
     this.root = add(parent, "div", { className: "tsad-chart map" });
     const bar = add(this.root, "div", { className: "bar" });
     const button = (textContent, onclick) => add(bar, "button", { textContent, onclick });
@@ -120,27 +121,11 @@ class MapChart {
     this.Plotly.relayout(this.plot, Object.fromEntries(zoomed));
   }
 
-  resize() {
-    if (this.plot.offsetWidth !== this.plot._fullLayout.width) this.Plotly.relayout(this.plot, { autosize: true });
-  }
-
-  setMode(mode) {
-    this.mode = mode;
-    this.Plotly.relayout(this.plot, { dragmode: mode });
-    this.showMode();
-  }
-
   showMode() {
     for (const [mode, button] of this.modes) {
       button.ariaPressed = String(mode === (this.mode ?? this.plot.layout.dragmode));
       button.hidden = mode === "lasso" && !this.data.lassos;
     }
-  }
-
-  remove() {
-    this.sizes.disconnect();
-    this.Plotly?.purge(this.plot);
-    this.root.remove();
   }
 }
 

@@ -4,8 +4,9 @@ const MODES = { zoom: "Zoom", pan: "Pan", select: "Select" };
 const CLICK_PIXELS = 4;
 const HANDLE_PIXELS = 62;
 
-class TimeChart {
+class TimeChart extends Chart {
   constructor(parent) {
+    super();
     this.root = add(parent, "div", { className: "tsad-chart" });
     const bar = add(this.root, "div", { className: "bar" });
     const button = (textContent, onclick) => add(bar, "button", { textContent, onclick });
@@ -66,16 +67,6 @@ class TimeChart {
     return this.plot._fullLayout[`${letter}axis`];
   }
 
-  resize() {
-    if (this.plot.offsetWidth !== this.plot._fullLayout.width) this.Plotly.relayout(this.plot, { autosize: true });
-  }
-
-  setMode(mode) {
-    this.mode = mode;
-    this.Plotly.relayout(this.plot, { dragmode: mode });
-    this.showMode();
-  }
-
   showMode() {
     for (const [mode, button] of this.modes) {
       button.ariaPressed = String(mode === (this.mode ?? this.data.drag));
@@ -123,12 +114,6 @@ class TimeChart {
       this.dragging = this.line.onpointermove = null;
       if (this.level !== before) this.send("threshold", this.level);
     };
-  }
-
-  remove() {
-    this.sizes.disconnect();
-    this.Plotly?.purge(this.plot);
-    this.root.remove();
   }
 }
 

@@ -114,8 +114,9 @@ class EdgeNetwork(nn.Module):
 
     def _coefficients(self) -> Tensor:
         """(sensors, slots, terms). A query is a sum of terms, so the keys meet each term once, and not at every row."""
-        keys = nn.functional.embedding(self.sources.clamp(min=0), normalize(self.embeddings))
-        on_news, on_switches = (keys @ self.queries.mT / keys.shape[2] ** 0.5).tensor_split([POWERS], dim=2)
+        keys = normalize(self.embeddings).index_select(0, self.sources.clamp(min=0).flatten())
+        keys = keys.view(*self.sources.shape, -1)
+        on_news, on_switches = ((self.queries @ keys.mT).mT / keys.shape[2] ** 0.5).tensor_split([POWERS], dim=2)
         return torch.cat([self.biases + _QUERY_SCALES[0] * on_news, _QUERY_SCALES[1] * on_switches], dim=2)
 
 

@@ -69,7 +69,7 @@ class EdgeTrainer:
         if network.equal:
             return np.empty(0, int)
         judged = spread_evenly(rows if held_out is None else held_out, _MOST_HELD_OUT)
-        before = self._losses_over(values, judged)
+        before = torch.empty(0) if held_out is None else self._losses_over(values, judged)
 
         def loss(batch: np.ndarray) -> Tensor:
             losses = self._losses(values, batch).mean(dim=1)
