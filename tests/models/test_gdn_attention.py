@@ -83,8 +83,9 @@ def test_a_valve_tag_that_names_the_wrong_pump_raises_the_alarm(monitor):
     assert result.alarm[600:900].mean() > 0.8
     assert not result.alarm[:600].any()
     assert result.contributions[600:900].mean().idxmax() in ("outlet", "valve")
-    chunk = monitor.score(wrong[700 - monitor.detector.context : 720])
-    np.testing.assert_allclose(chunk.score[-20:], result.score[700:720], rtol=2e-3)
+    detector, values = monitor.detector, result.rows.values
+    chunk = detector.score(values[700 - detector.context : 720])
+    np.testing.assert_allclose(chunk.score[-20:], detector.score(values[:720]).score[-20:], rtol=2e-3)
 
 
 def test_a_missing_valve_tag_raises_no_alarm(monitor):

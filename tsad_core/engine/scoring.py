@@ -19,6 +19,7 @@ from tsad_core.progress import Reporter
 
 _TRIAL_ROWS = (32, 240)
 _TRIAL_CELLS = 400_000
+_WITHOUT_SWITCH = 50  # a stand-in for a valve misleads in rare bursts, which so few trial rows would miss
 _SPREAD_ROWS = 5000
 
 
@@ -131,6 +132,9 @@ def _inflation(
         gaps.imply(without, lost, precision)
         inflation[sensor] = (np.maximum(mean_residuals(without) - usual, 0) / usual_or_small).max(axis=0)
         report(sensor / len(precision))
+    for member in detector.members():
+        pairs = tuple(member.switches().T)
+        inflation[pairs] = np.maximum(inflation[pairs], _WITHOUT_SWITCH)
     return inflation
 
 

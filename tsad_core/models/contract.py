@@ -76,6 +76,10 @@ class Detector(ABC):
         pieces = healthy.pieces(healthy.held_out_rows(self.warmup), self.context)
         return np.concatenate([self.score(values).score[-count:] for values, count in pieces])
 
+    def switches(self) -> np.ndarray:
+        """(pairs, 2): a switch, and a sensor whose score trusts that switch's reading."""
+        return np.empty((0, 2), int)
+
     def members(self) -> list[Detector]:
         """This detector and those inside it, any of which may offer a view."""
         return [self]

@@ -101,11 +101,17 @@ class GDN(Detector):
         if isinstance(self.deviation, LargestDeviation):
             return Scores(*self.deviation.score(errors, settings.smoothing, settings.smooth_first), forecasts[:, 0])
         parts = self.deviation.parts(errors, observed, settings.smoothing, settings.drift)
-        parts[:, 0] += _MISLED_WEIGHT * values.shape[1] * self.misleading(errors, settings.drift)
-        return Scores(parts[:, 0].mean(axis=1), self.blame(parts) / values.shape[1], forecasts[:, 0])
+        misled = _MISLED_WEIGHT * self.misleading(errors, settings.drift)
+        score = parts[:, 0].mean(axis=1) + misled.sum(axis=1)
+        return Scores(score, self.blame(parts) / values.shape[1] + misled, forecasts[:, 0])
 
     def attention(self, values: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
         return self._over(self.network.attention, values, rows)
+
+    def switches(self) -> np.ndarray:
+        table = self.network.switches.numpy()
+        pairs = [(switch, at) for at in self.misleading.sensors for switch in table[at] if switch >= 0]
+        return np.array(pairs, int).reshape(-1, 2)
 
     def graph(self) -> SensorGraph:
         sources, embeddings = self.network.sources.numpy(), self.network.embeddings.detach().numpy()
