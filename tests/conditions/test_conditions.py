@@ -50,6 +50,13 @@ def test_a_short_fault_stays_an_event():
     assert len(result.events) == 1 and result.conditions.empty
 
 
+def test_a_large_young_fault_is_left_whole_to_the_alarm():
+    monitor = trained()
+    result = monitor.score(plus(NEW, "S1", 60, 1000, 1250))
+    taken = np.abs(result.rows.baseline[:, 1]).max() * monitor.preparation.scaling.scale[1]
+    assert len(result.events) == 1 and taken < monitor.limits["S1"]
+
+
 def test_a_repair_ends_the_condition_and_is_no_event():
     result = trained("auto").score(plus(NEW, "S1", 8, 500, 3000))
     assert len(result.events) == 1 and 3000 < result.conditions["last_row"].item() < 3400

@@ -116,8 +116,8 @@ class Judge:
         self, found: Deviations, offset: np.ndarray, standing: np.ndarray, joint: np.ndarray, age: np.ndarray
     ) -> np.ndarray:
         """A young deviation is mostly left to the alarm. An old one is taken out, wholly from its limit."""
-        left = _LEFT_TO_ALARM * self.behaviour.limits
-        young = found.tolerated - found.tolerated.clip(-left, left)
+        most, left = self.behaviour.limits, _LEFT_TO_ALARM * self.behaviour.limits
+        young = found.tolerated.clip(-most, most) - found.tolerated.clip(-left, left)
         size = np.abs(offset) / np.where(joint, found.joint_limit, self._least)
         old = np.where(standing | found.suspect, offset, found.tolerated)
         old = old * np.clip((size - RETURNED) / (1 - RETURNED), 0, 1)
