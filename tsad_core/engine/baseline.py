@@ -59,11 +59,9 @@ class Baseline:
         self.model, self.behaviour = model, model.behaviour
         self.tracker = Tracker(model.behaviour, model.standardised_limits)
         self._recent = np.empty((0, len(model.sensors)), np.float32)  # over the engine's tail
-        spread, watched = model.scorer.spread, self.behaviour.watched
+        spread, watched = 0.0 if model.scorer.spread is None else model.scorer.spread, self.behaviour.watched
         # A detector that forgives a sensor its seasons expects it near its yearly mean.
-        self._better_known = (
-            [] if spread is None else np.flatnonzero(watched & (self.behaviour.noise < _BETTER * spread))
-        )
+        self._better_known = np.flatnonzero(watched & (self.behaviour.noise < _BETTER * spread))
         self._lifting, self._default_threshold = Lifting(), model.default_policy.threshold
         self._pending: tuple[Followed, np.ndarray] | None = None
 
