@@ -7,7 +7,7 @@ run: .venv/.installed
 	$(BIN)/tsad $(ARGS)
 
 test: .venv/.installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 check: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -13,10 +13,10 @@ def test_it_matches_its_slow_twin_however_the_rows_are_cut():
     score[rng.random(7000) < 0.1], standing = np.nan, np.arange(7000) > 1500
     slow, highs, block = [], [0.0] * 11, []
     for value, stands in zip(score, standing, strict=True):
-        slow.append(max(1, 1.8 * sorted(highs[-11:])[-4] / 20) if stands else 1)
+        slow.append(max(1, 2 * sorted(highs[-11:])[-4] / 20) if stands else 1)
         block += [] if np.isnan(value) else [value]
         if len(block) == 400:
-            highs, block = [*highs, np.quantile(block, 0.95)], []
+            highs, block = [*highs, np.quantile(block, 0.9)], []
     lifting, cuts = Lifting(), pairwise([0, *np.sort(rng.integers(7000, size=40)), 7000])
     np.testing.assert_allclose(
         np.concatenate([lifting.push(score[a:b], standing[a:b], 20) for a, b in cuts]), slow, 1e-6

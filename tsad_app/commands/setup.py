@@ -12,7 +12,7 @@ from tsad_core.api import fit_tuned
 from tsad_core.prepare import Plan, read_period
 from tsad_core.storage import replacing
 
-_NOTHING = {"off": None, "drivers": [], "exclude": []}
+_NOTHING: dict[str, object] = {"off": None, "drivers": [], "exclude": []}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,8 +12,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 # Chosen on the public servers, whose lasting changes these leave out of alarm, and whose long faults they leave in.
 _BLOCK_ROWS = 400
 _BLOCKS, _HIGH_BLOCKS = 11, 4  # so scores must have been high for 1,600 of the last 4,400 scored rows
-_HIGH = 0.95  # quantile, of a block's scores
-_MARGIN = 1.8
+_HIGH = 0.9  # quantile, of a block's scores
+_MARGIN = 2.0
 
 
 @dataclass(eq=False)

@@ -230,7 +230,8 @@ class Preparation:
         built: dict[str, Any] = {
             name: kind(**state[name]) for name, kind in (parts | {"stand_ins": gaps.StandIns}).items()
         }
-        return cls(**state | built | {"tags": Tags.from_state(state["tags"])})
+        built["tags"] = Tags.from_state(state["tags"])
+        return cls(**state | built)
 
     @cached_property
     def _positions(self) -> dict[str, int]:

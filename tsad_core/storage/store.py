@@ -78,7 +78,8 @@ class Marker:
         folder = self.path.parent
         if not (about := self.read()):
             if folder.is_file() or visible(folder):
-                raise TsadError(f"{folder} already holds other files. Give a new or empty folder for the {self.holds}.")
+                what = "is a file" if folder.is_file() else "already holds other files"
+                raise TsadError(f"{folder} {what}. Give a new or empty folder for the {self.holds}.")
             self.write()
         elif about["version"] < self.version:
             with suppress(TsadError):  # what can't be written to can still be looked at
