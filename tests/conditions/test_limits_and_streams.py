@@ -87,4 +87,4 @@ def test_a_stream_s_state_stops_growing(tmp_path):
         stream.push(plus(loaded(9000, seed, start=f"2025-0{seed + 2}-01"), "S1", 8))
         stream.save(tmp_path / "stream")
         sizes.append((tmp_path / "stream").stat().st_size)
-    assert sizes[2] < sizes[1] + 100 and sizes[2] < 60_000
+    assert sizes[2] < sizes[1] + 100 + 8 * 400 and sizes[2] < 60_000  # up to 400 scores wait for their block

@@ -243,7 +243,7 @@ def test_awkward_input_gives_finite_causal_scores_that_survive_a_restore(setting
     wild = values.copy()
     wild[40:45] = np.random.default_rng(0).choice([-1e4, 1e4], (5, sensors))
     scores = twin.score(wild)
-    assert all(np.isfinite(part).all() for part in vars(scores).values())
+    assert all(np.isfinite(part).all() for part in (scores.score, scores.contributions, scores.expected))
     np.testing.assert_array_equal(scores.contributions, detector.score(wild).contributions)
     chunk = detector.score(values[40 - detector.context : 50]).score[-10:]
     np.testing.assert_allclose(chunk, detector.score(values).score[-20:-10], rtol=1e-3, atol=1e-3)

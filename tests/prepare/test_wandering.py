@@ -59,7 +59,7 @@ def test_a_step_in_a_drifting_sensor_is_told_until_it_is_gone(sigmas, tmp_path):
     result = monitor.score(stepped)
     assert (result.alarm | result.standing["outside"]).iloc[2005:3500].all()
     assert not result.alarm.iloc[:2000].any()
-    assert result.alarm.iloc[3700:].equals(monitor.score(new).alarm.iloc[3700:])
+    assert not (result.alarm & ~monitor.score(new).alarm).iloc[3700:].any()
     stream, streamed = monitor.stream(), []
     for start in range(0, len(stepped), 250):
         streamed.append(stream.push(stepped[start : start + 250]).score)

@@ -15,6 +15,7 @@ from tsad_core.models.contract import Scores
 from tsad_core.prepare.timeline import place
 
 _BETTER = 0.33  # of the detector's healthy error
+_FURTHEST = 4.0  # standard deviations; several wild neighbours can imply any value for a sensor that reads as usual
 _FOLLOWED = 0.4  # of the way from the normal value to a reading that is off
 
 
@@ -126,7 +127,10 @@ class Baseline:
             expected[cells] = followed.normal[cells]
         cells = np.nonzero(followed.astray)
         reading, forecast, normal = values[cells], expected[cells], followed.normal[cells]
-        expected[cells] = np.where((forecast - normal) / (reading - normal) > _FOLLOWED, normal, forecast)
+        believable = (np.abs(normal) < _FURTHEST) | (np.abs(reading) > _FURTHEST)
+        expected[cells] = np.where(
+            believable & ((forecast - normal) / (reading - normal) > _FOLLOWED), normal, forecast
+        )
 
     def _accepted(self, stamps: np.ndarray, calendar: Calendar) -> np.ndarray | None:
         if not self.model.accepted:

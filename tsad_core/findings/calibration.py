@@ -14,7 +14,8 @@ _LONG_TAIL = 5  # medians; a longer one is made of spikes, which are a margin al
 _LEAST_MARGIN = 1.2
 _ENOUGH_ROWS = 2000  # fewer show less of what is normal, so the margin widens
 _FEW_ROWS, _FEW_ROWS_POWER = 400, 0.8  # fewer in all have not seen the load's range, so it widens further
-_SATURATION = 6  # near a ceiling, even a large fault scores little more than a healthy spike
+_UNSATURATED = 0.07  # of the ceiling; the tail of plain noise reaches this
+_SATURATION = 9  # near a ceiling, even a large fault scores little more than a healthy spike
 _CLEAR_SHARE = 0.3  # of the way back from the threshold to the median
 _BLOCKS = 10
 _LEAST_FAULT = (20, 0.01)  # rows, and share of all rows
@@ -32,7 +33,7 @@ def calibrate(healthy_scores: np.ndarray, rule: str, rows: float = np.inf, ceili
         return Policy(threshold=float(healthy_scores.max()))
     middle, tail, threshold = _levels(without_hidden_faults(healthy_scores), len(healthy_scores))
     threshold = middle + (threshold - middle) * max(1, _FEW_ROWS / rows) ** _FEW_ROWS_POWER
-    threshold = tail + (threshold - tail) * max(0, 1 - tail / ceiling) ** _SATURATION
+    threshold = tail + (threshold - tail) * float(np.clip(1 + _UNSATURATED - tail / ceiling, 0, 1)) ** _SATURATION
     deadband = min(_CLEAR_SHARE * (threshold - middle) / max(abs(threshold), 1e-12), 0.5)
     on_delay, extreme = (2, 1.5) if rows >= _FEW_ROWS else (8, 2.0)  # an unseen load gives brief, marginal crossings
     return Policy(

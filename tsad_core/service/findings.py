@@ -32,7 +32,7 @@ def type_of(change: Change) -> str:
 
 
 def status_of(change: Change) -> str:
-    return "open" if change["type"] == "raised" else str(change.get("status", change["type"]))
+    return str(change.get("status", "open" if change["type"] == "raised" else change["type"]))
 
 
 def subject_of(change: Change) -> str:
