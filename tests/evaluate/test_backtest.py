@@ -141,7 +141,7 @@ def test_time_under_a_condition_is_not_learnt(wearing):
 
 def test_the_command_needs_no_baseline_for_a_back_test(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    tsad.fit(plant(start="2024-01-01", step="1h"), "rrcf").save("m.tsad")
+    tsad.fit(plant(start="2024-01-01", step="1h"), "rrcf").tuned(threshold=120).save("m.tsad")
     with_offset(plant(60 * DAY, 1, step="1h"), "heat", slice(30 * DAY, 31 * DAY), 30).to_csv("new.csv")
     (tmp_path / "log.csv").write_text("date,component\n2025-02-02 09:36,=cooler\n")
     options = "--failures log.csv --horizon 3D --warnings warnings.csv --findings findings.csv"

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -275,3 +276,9 @@ def test_any_chunking_gives_the_batch_result(seed, tmp_path):
     result = monitor.score(data)
     assert len(result.events) > 2
     assert_same(result, *streamed(monitor.stream(), data, np.sort(rng.integers(len(data), size=60)), restart))
+
+
+def test_a_flag_that_only_follows_the_day_shifts_no_sensor():
+    sample = tsad.read(Path(__file__).parents[2] / "sample_data" / "plant_healthy.csv")
+    monitor = tsad.fit(sample, "pca", off="SI100 < 200 for 2h")
+    assert monitor.kinds["XS207"] == "state" and monitor.preparation.shifts.tags == []

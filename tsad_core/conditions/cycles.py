@@ -12,7 +12,7 @@ _FINEST_SLOT = 300 * 10**9
 _LEAST_CYCLES = 3
 _MOST_CELLS = 4_000_000
 _LEAST_SHARE = 0.2  # of a sensor's variance, which its cycle must explain on cycles that it has not seen
-_RULING_SHARE = 0.8  # a cycle that explains so much is a timetable, and leaving it is an event
+_RULING_SHARE = 0.93  # a cycle that explains so much is a timetable, and leaving it is an event; weather falls short
 _LONGER_GAIN = 0.8  # a week must leave no more than this share of what a day leaves unexplained
 _MOST_SHAPES = 6
 

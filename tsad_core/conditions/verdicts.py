@@ -129,7 +129,8 @@ class Judge:
         """What brings the machine straight back into its healthy range, which keeps sensors in proportion."""
         behaviour = self.behaviour
         level = np.nan_to_num(found.level - np.where(found.suspect, found.close, found.tolerated))
-        each = times_out(level, behaviour.edges + [[-RETURNED], [RETURNED]] * behaviour.limits)
+        edges = np.where(behaviour.watched, behaviour.edges, behaviour.extremes)  # a flag may rest in either state
+        each = times_out(level, edges + [[-RETURNED], [RETURNED]] * behaviour.limits)
         times = each.max(axis=1, keepdims=True, initial=1)
         beyond = (times > 1) & ~found.upset[:, None]
         # Over a longer time, so that the sensors which only swing about their usual level have no part in it.

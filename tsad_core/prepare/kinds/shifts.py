@@ -50,13 +50,20 @@ class Shifts:
         follows = ~np.isnan(elapsed[rows]) & (np.diff(rows, prepend=-2) == 1)
         sample, tags = np.where(shifted, values[rows], 0), list[str]()
 
-        def fitted(names: list[str], windows: list[int]) -> _Fit:
+        def fitted(names: list[str], windows: list[int], order: int = 1) -> _Fit:
             known = np.hstack([settings[name][rows] for name in names])
-            return _fit(_recent(known - _means(known), follows, windows), sample, follows)
+            recent = _recent((known - _means(known))[::order], follows[::order], windows)
+            return _fit(recent[::order], sample, follows)
+
+        def sets_others(name: str) -> bool:
+            """A fan that a thermostat starts follows the sensors, so its future explains them better than its past."""
+            fits = [fitted([name], windows) for windows in _WINDOWS]
+            price = min(fit.price for fit in fits)
+            return any(fit.matters for fit in fits) and price <= fitted([name], _WINDOWS[-1], order=-1).price
 
         room = min(_MOST_COLUMNS, len(rows) // 20) // len(_WINDOWS[-1])
         for name, known in settings.items():
-            if 0 < known.shape[1] <= room and any(fitted([name], windows).matters for windows in _WINDOWS):
+            if 0 < known.shape[1] <= room and sets_others(name):
                 tags.append(name)
                 room -= known.shape[1]
         if not tags:
