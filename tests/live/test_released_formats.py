@@ -1,4 +1,4 @@
-"""Streams and watches that were saved in format 1, in the middle of an event."""
+"""Streams and watches that were saved in each released format, in the middle of an event."""
 
 import json
 from pathlib import Path
@@ -38,3 +38,13 @@ def test_a_watch_of_format_1_goes_on_as_it_did(tmp_path, capsys):
     (line,) = map(json.loads, capsys.readouterr().out.splitlines())
     then = json.loads((FIXTURES / "auto.watch.jsonl").read_text())
     assert {name: line[name] for name in then} == then | {"peak": pytest.approx(then["peak"], rel=2e-3)}
+
+
+def test_a_model_and_a_stream_of_format_2_go_on_with_their_event_and_their_condition():
+    folder = FIXTURES.with_name("streams-v2")
+    stream = tsad.load(folder / "auto.tsad").stream(resume=folder / "auto.stream")
+    update = stream.push(tsad.read(folder / "rows.csv").to_frame()[800:])
+    then = pd.read_csv(folder / "auto.scores.csv")
+    assert update.score.tolist() == pytest.approx(then["score"].tolist(), rel=2e-3)
+    assert update.state.tolist() == then["state"].tolist()
+    assert (update.events["sensors"].item()[0], stream.conditions["sensor"].item()) == ("heat", "level")
