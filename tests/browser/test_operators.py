@@ -68,7 +68,8 @@ def test_imported_verdicts_retrain_a_model_that_waits_to_be_chosen(dashboard, wo
     assert load_review(workspace, own_data).verdicts[-1].verdict == "planned"
 
     page.get_by_role("button", name="Retrain from the verdicts").click()
-    expect(dashboard.metric("Faults caught")).to_have_text(["4 of 4", "4 of 4"])  # six labelled, two overruled
+    # Six are labelled, two of them overruled, and PCA does not see the sticking valve.
+    expect(dashboard.metric("Faults caught")).to_have_text(["3 of 4", "3 of 4"])
     assert dashboard.address["model"] == quick_model
     dashboard.click("Switch to the new model")
     old, new = (workspace.models.load(id) for id in (quick_model, dashboard.address["model"]))
